@@ -1,0 +1,1 @@
+"""Turns experiments into a lab notebook that a reader can check."""

@@ -1,0 +1,1 @@
+"""Plans and runs trials, draws figures and imports results. Writes run folders."""

@@ -1,0 +1,1 @@
+"""Markdown to blocks, references and provenance."""

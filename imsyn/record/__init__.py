@@ -1,0 +1,1 @@
+"""The run folder: its schemas, reading, writing, statistics and checks."""

@@ -1,0 +1,18 @@
+"""curves/: what each trial logged as it trained, a line for each step."""
+
+from pathlib import Path
+
+import msgspec
+
+from imsyn.core.files import read_text
+from imsyn.core.problems import Failure, error
+from imsyn.record.trials import Metrics
+
+_decoder = msgspec.json.Decoder(Metrics)
+
+
+def read_curve(path: Path) -> list[Metrics]:
+    try:
+        return _decoder.decode_lines(read_text(path, limit=1_000_000_000))
+    except msgspec.DecodeError as cause:
+        raise Failure(error(f"the curve is damaged: {cause}", "Restore it from git.", path)) from None

@@ -1,0 +1,157 @@
+"""manifest.json: what a run set out to do, on which code, and how far it got."""
+
+import itertools
+import math
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from imsyn.core.files import read_text, write_atomically
+from imsyn.core.git import public_address
+from imsyn.core.problems import Failure, error
+
+FORMAT = 1
+MAX_TRIALS = 1_000_000
+
+Params = dict[str, Any]
+Goal = Literal["max", "min"]
+Status = Literal["running", "interrupted", "failed", "complete"]
+
+
+class Arm(Struct):
+    params: Params = {}
+    sweep: dict[str, list[Any]] = {}
+
+    def points(self) -> list[Params]:
+        grid = itertools.product(*self.sweep.values())
+        return [dict(zip(self.sweep, values, strict=True)) for values in grid]
+
+    def size(self) -> int:
+        return math.prod(map(len, self.sweep.values()))
+
+
+class Code(Struct):
+    repo: str | None = None
+    commit: Annotated[str, Meta(pattern="^[0-9a-fA-F]{7,64}$")] | None = None
+    dirty: bool = False
+    changes: str | None = None  # a digest of what was uncommitted
+    folder: str = ""  # the notebook's root within the repository
+
+    def __post_init__(self) -> None:
+        self.repo = public_address(self.repo or "")
+
+
+class SeedSplit(Struct, forbid_unknown_fields=True):
+    low: float
+    high: float
+
+
+class SetupRow(Struct, omit_defaults=True):
+    """One line of a task's description of itself, and where it holds (nowhere named: everywhere)."""
+
+    label: str
+    text: str
+    arms: list[str] = []
+    points: list[Params] = []
+
+
+class Event(Struct, omit_defaults=True):
+    """One sitting of the runner."""
+
+    action: Literal["run", "resume", "extend"]
+    time: datetime
+    seeds: int
+    planned: int  # trials in the plan from then on
+    code: Code | None = None  # given where it differs from the manifest's
+
+
+class Verification(Struct):
+    time: datetime
+    outcome: Literal["identical", "differs", "differs in another environment"]
+    trials: int
+    environment: dict[str, str] = {}
+
+
+class Manifest(Struct, kw_only=True, omit_defaults=True):
+    format: int
+    name: str
+    status: Status
+    started: datetime
+    metric: str
+    goal: Goal
+    seeds: list[int] = []
+    arms: dict[str, Arm] = {}
+    code: Code | None = None
+    origin: Literal["runner", "script", "import"] = "runner"
+    finished: datetime | None = None
+    report: list[str] = []
+    seed_split: SeedSplit | None = None
+    baseline: str | None = None
+    x: str | None = None
+    setup: list[SetupRow] = []
+    evaluation: str = ""
+    install: str = ""
+    command: str = ""  # how a script that ran itself was started
+    captions: dict[str, str] = {}  # by file name in images/
+    environment: dict[str, str] = {}
+    history: list[Event] = []
+    verifications: list[Verification] = []
+    source: str = ""  # the experiment file that was run
+    recipe: str = ""  # a digest of how a trial is made from its parameters and seed
+    repeat: bool = False  # whether an earlier run held some of the same trials
+
+    def __post_init__(self) -> None:
+        self.started = self.started.replace(tzinfo=self.started.tzinfo or UTC)
+        if self.planned_trials > MAX_TRIALS:
+            raise ValueError(f"the plan is over the limit of {MAX_TRIALS:,} trials")
+
+    @property
+    def planned_trials(self) -> int:
+        """Zero where the arms and seeds only list what was found, and were never a plan."""
+        if self.origin != "runner":
+            return 0
+        return len(self.seeds) * sum(arm.size() for arm in self.arms.values())
+
+    def code_of(self, sitting: int) -> Code | None:
+        return (self.history[sitting].code if 0 <= sitting < len(self.history) else None) or self.code
+
+
+class _Version(Struct):
+    format: int
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def read_manifest(path: Path) -> Manifest:
+    text = read_text(path, limit=50_000_000)
+    try:
+        if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
+            message = f"this run is in format {version}, and this imsyn reads up to format {FORMAT}"
+            raise Failure(error(message, "Upgrade imsyn.", path))
+        return msgspec.json.decode(text, type=Manifest)
+    except (msgspec.DecodeError, RecursionError) as cause:
+        hint = "Mend it, or restore it from git."
+        raise Failure(error(f"the manifest is damaged: {cause}", hint, path, _line(text, cause))) from None
+
+
+def encode_manifest(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
+
+
+def write_manifest(path: Path, manifest: Manifest) -> None:
+    write_atomically(path, encode_manifest(manifest))
+
+
+def _line(text: str, cause: Exception) -> int:
+    """msgspec names a byte or a key, and people want a line."""
+    if byte := re.search(r"\(byte (\d+)\)", str(cause)):
+        return text.encode().count(b"\n", 0, int(byte[1])) + 1
+    if key := re.search(r"at `\$\.(\w+)", str(cause)):
+        return text.count("\n", 0, max(text.find(f'"{key[1]}"'), 0)) + 1
+    return text.rstrip().count("\n") + 1 if "truncated" in str(cause) else 1

@@ -1,0 +1,145 @@
+"""A run's trials, gathered by arm and point. Nothing derived is stored, so all figures start here."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from imsyn.record.folder import RunFolder
+from imsyn.record.labels import Precision, is_number
+from imsyn.record.manifest import Goal, Manifest, Params, read_manifest
+from imsyn.record.trials import TrialRecord, point_key, read_trials
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One metric's finite values over the seeds of one cell. Never empty."""
+
+    by_seed: dict[int, float]
+    mean: float
+
+    @property
+    def values(self) -> list[float]:
+        return list(self.by_seed.values())
+
+    @property
+    def n(self) -> int:
+        return len(self.by_seed)
+
+    @property
+    def sd(self) -> float | None:
+        """The sample standard deviation, which one seed does not have."""
+        if self.n < 2:
+            return None
+        return math.hypot(*[value - self.mean for value in self.values]) / math.sqrt(self.n - 1)
+
+    @classmethod
+    def of(cls, by_seed: dict[int, float]) -> "Sample | None":
+        count = len(by_seed)
+        # Summed exactly, so that the order in which trials finished can't matter.
+        return cls(by_seed, math.fsum([v / 1024 for v in by_seed.values()]) / count * 1024) if count else None
+
+    def text(self, precision: Precision) -> str:
+        spread = self.sd
+        return precision(self.mean) + ("" if spread is None else f" ±{precision(spread)}")
+
+
+@dataclass(slots=True, eq=False)
+class Cell:
+    """One arm at one point of its sweep."""
+
+    arm: str
+    point: Params
+    trials: dict[int, TrialRecord] = field(default_factory=dict)
+    _samples: dict[str, Sample | None] = field(default_factory=dict)
+
+    def sample(self, metric: str) -> Sample | None:
+        if metric not in self._samples:
+            values = (
+                (seed, (trial.metrics or {}).get(metric)) for seed, trial in sorted(self.trials.items())
+            )
+            self._samples[metric] = Sample.of({seed: value for seed, value in values if value is not None})
+        return self._samples[metric]
+
+
+class Results:
+    def __init__(self, manifest: Manifest, trials: Iterable[TrialRecord]) -> None:
+        self.manifest = manifest
+        cells: dict[str, dict[Hashable, Cell]] = {name: {} for name in manifest.arms}
+        if manifest.planned_trials:
+            for name, arm in manifest.arms.items():
+                cells[name] = {point_key(point): Cell(name, point) for point in arm.points()}
+        self.planned = [cell for by_point in cells.values() for cell in by_point.values()]
+        for trial in trials:
+            by_point = cells.setdefault(trial.arm, {})
+            key = point_key(trial.point)
+            if key not in by_point:
+                by_point[key] = Cell(trial.arm, trial.point)
+            by_point[key].trials[trial.seed] = trial  # of two lines for one trial, the later counts
+        self.arms = {name: _in_order(list(by_point.values())) for name, by_point in cells.items()}
+        self._precisions: dict[str, Precision] = {}
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> "Results":
+        return cls(read_manifest(folder.manifest), read_trials(folder.metrics))
+
+    def cells(self) -> Iterator[Cell]:
+        return (cell for cells in self.arms.values() for cell in cells)
+
+    @cached_property
+    def trials(self) -> list[TrialRecord]:
+        return [trial for cell in self.cells() for _, trial in sorted(cell.trials.items())]
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        return self.manifest.seeds or sorted({trial.seed for trial in self.trials})
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Every metric's name: the main one, those to report, then the rest."""
+        names = dict.fromkeys([self.manifest.metric, *self.manifest.report])
+        for trial in self.trials:
+            names.update(trial.metrics or {})
+        return list(names)
+
+    @cached_property
+    def swept(self) -> list[str]:
+        return list(dict.fromkeys(name for cell in self.cells() for name in cell.point))
+
+    def params(self, cell: Cell) -> Params:
+        arm = self.manifest.arms.get(cell.arm)
+        return (arm.params if arm else {}) | cell.point
+
+    @cached_property
+    def reported(self) -> dict[str, Cell | None]:
+        """For each arm, the point with the best mean of the main metric."""
+        metric, goal = self.manifest.metric, self.manifest.goal
+        return {arm: best_cell(cells, metric, goal) for arm, cells in self.arms.items()}
+
+    def precision(self, metric: str) -> Precision:
+        if metric not in self._precisions:
+            samples = [sample for cell in self.reported.values() if cell and (sample := cell.sample(metric))]
+            means, spreads = [s.mean for s in samples], [s.sd or 0 for s in samples]
+            self._precisions[metric] = Precision.suiting(means, spreads)
+        return self._precisions[metric]
+
+    def text(self, cell: Cell | None, metric: str) -> str:
+        """`88.0 ±6.0`, with its n where seeds are missing."""
+        sample = cell.sample(metric) if cell else None
+        if sample is None:
+            return "–"
+        short = f" (n={sample.n})" if sample.n < len(self.seeds) else ""
+        return sample.text(self.precision(metric)) + short
+
+
+def best_cell(cells: Iterable[Cell], metric: str, goal: Goal) -> Cell | None:
+    means = {cell: sample.mean for cell in cells if (sample := cell.sample(metric))}
+    return (max if goal == "max" else min)(means, key=means.__getitem__, default=None)
+
+
+def _in_order(cells: list[Cell]) -> list[Cell]:
+    """Numeric sweeps ascend, however their points were listed or added."""
+    if cells and all(is_number(value) for cell in cells for value in cell.point.values()):
+        names = list(cells[0].point)
+        cells.sort(key=lambda cell: [cell.point.get(name, -math.inf) for name in names])
+    return cells

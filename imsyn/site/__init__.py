@@ -1,0 +1,1 @@
+"""The site: load, link, check, render, write. Also serves and publishes it."""
