@@ -1,0 +1,3 @@
+from imsyn.cli.main import main
+
+main(prog_name="imsyn")

@@ -1,0 +1,99 @@
+"""The hooks through which the runner reaches the task: the same that a user's module may define.
+
+torch is imported only by those that need it, so that an experiment is checked in an instant.
+"""
+
+import functools
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+from imsyn.agreement.description import EVALUATION, INSTRUMENT, setup_lines
+from imsyn.agreement.grammar import Grammar
+from imsyn.agreement.settings import Settings, complaints, read_settings
+from imsyn.core.problems import Failure, error
+from imsyn.exp.trial import Trial
+from imsyn.record.manifest import Params
+
+MODELS_ON_A_GPU = 64
+
+
+def check_params(params: Params) -> Iterator[str]:
+    return complaints(params)
+
+
+def describe_params(params: Params) -> dict[str, Any]:
+    return {"setup": setup_lines(read_settings(params)), "evaluation": EVALUATION, "instrument": INSTRUMENT}
+
+
+def choose_hardware(device: str | None) -> dict[str, Any]:
+    if not find_spec("torch"):
+        raise Failure(error("the agreement task needs PyTorch", "Install it with `pip install torch`."))
+    import torch
+
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if device == "cpu":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return {"device": device, "workers": cores or 1, "details": {"precision": "float32"}}
+    if (
+        device not in ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
+        or not torch.cuda.is_available()
+    ):
+        raise Failure(error(f"PyTorch finds no device `{device}` here", "Use --device cpu."))
+    details = {"precision": "float32", "gpu": torch.cuda.get_device_name(device)}
+    return {"device": device, "together": MODELS_ON_A_GPU, "details": details}
+
+
+def estimate_seconds(params: Params, device: str) -> float:
+    settings = read_settings(params)
+    return settings.steps * _seconds_a_step(settings.shape, device)
+
+
+def train(trial: Trial) -> dict[str, float]:
+    return train_many([trial])[0]
+
+
+def train_many(trials: list[Trial]) -> list[dict[str, float]]:
+    by_shape = defaultdict(list)
+    for trial in trials:
+        by_shape[read_settings(trial.params).shape].append(trial)
+    scores: dict[Trial, dict[str, float]] = {}
+    for shape, group in by_shape.items():
+        scores.update(zip(group, _train_together(shape, group), strict=True))
+    return [scores[trial] for trial in trials]
+
+
+def _train_together(shape: Settings, trials: list[Trial]) -> list[dict[str, float]]:
+    from imsyn.agreement.evaluation import evaluate
+    from imsyn.agreement.training import Trainer, batches
+
+    grammars = [Grammar(read_settings(trial.params)) for trial in trials]
+    seeds, device = [trial.seed for trial in trials], trials[0].device
+    trainer = Trainer(shape, seeds, device)
+    data = batches(grammars, seeds, device)
+    for step in range(shape.steps + 1):
+        if step:
+            trainer.step(next(data))
+        if step == shape.steps or (shape.eval_every and step % shape.eval_every == 0):
+            scores = evaluate(trainer.models, grammars, seeds)
+            for trial, score in zip(trials, scores, strict=True):
+                trial.record(step if shape.eval_every else None, score)
+    return scores
+
+
+@functools.cache
+def _seconds_a_step(shape: Settings, device: str) -> float:
+    """For one model, from timing a few steps."""
+    from imsyn.agreement.training import Trainer, batches
+
+    seeds = list(range(1 if device == "cpu" else MODELS_ON_A_GPU))
+    trainer, data = Trainer(shape, seeds, device), batches([Grammar(shape)] * len(seeds), seeds, device)
+    for _ in range(3):
+        trainer.step(next(data))
+    start = time.perf_counter()
+    for _ in range(10):
+        trainer.step(next(data))
+    return (time.perf_counter() - start) / 10 / len(seeds)

@@ -1,0 +1,137 @@
+"""What the terminal shows before, during and after training."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from imsyn.cli.tables import print_results, print_table
+from imsyn.core.problems import Failure, error
+from imsyn.exp.drawing import draw_run
+from imsyn.exp.plan import Plan
+from imsyn.exp.runner import Watcher, continue_run, start_run
+from imsyn.record.folder import RunFolder, trial_name
+from imsyn.record.labels import count_text, duration_text, point_text, symbol, value_text
+from imsyn.record.results import Results
+from imsyn.record.trials import TrialRecord
+
+SECONDS_BETWEEN_LINES = 10  # of progress, where there is no terminal to redraw
+FAILURES_SHOWN = 10
+
+
+def show_plan(plan: Plan, with_cost: bool = False) -> None:
+    experiment, hardware = plan.experiment, plan.hardware
+    seeds = experiment.seeds
+    click.echo(
+        f"{experiment.spec.name}: {count_text(experiment.size, 'trial')}, {count_text(len(seeds), 'seed')}"
+        f" from {seeds[0]}, {count_text(hardware.workers, 'worker')} on {hardware.device}"
+    )
+    if not with_cost:
+        return
+    print_table(
+        ["arm", "parameters", "sweep", "trials"],
+        [
+            [name, point_text(arm.params), _sweep_text(arm.sweep), f"{arm.size() * len(seeds):,}"]
+            for name, arm in experiment.arms.items()
+        ],
+    )
+    if seconds := plan.estimate_seconds():
+        click.echo(f"\nIt should take about {duration_text(seconds)}, by a short timing on this machine.")
+
+
+def train_new(plan: Plan) -> None:
+    with _progress() as watch:
+        folder = start_run(plan, watch)
+    _conclude(folder, plan)
+
+
+def train_more(folder: RunFolder, plan: Plan, changed_code: bool, source: Path | None = None) -> None:
+    with _progress() as watch:
+        continue_run(folder, plan, watch, changed_code, source)
+    _conclude(folder, plan)
+
+
+def _sweep_text(sweep: dict[str, list[object]]) -> str:
+    def listed(values: list[object]) -> str:
+        return ", ".join(map(value_text, values if len(values) <= 8 else [*values[:2], "…", values[-1]]))
+
+    return "; ".join(f"{symbol(name)}: {listed(values)}" for name, values in sweep.items())
+
+
+def _conclude(folder: RunFolder, plan: Plan) -> None:
+    results = Results.read(folder)
+    print_results(results)
+    code = results.manifest.code
+    if code is None or code.commit is None:
+        click.echo("\nThe code isn't pinned: this folder has no git commit.")
+    elif code.dirty:
+        click.echo("\nThis run was made on uncommitted code, and its page will say so.")
+    click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
+    with folder.locked(), chdir(plan.root):
+        draw_run(folder, plan.task)
+    if failed := sum(trial.metrics is None for trial in results.trials):
+        raise Failure(
+            error(f"{count_text(failed, 'trial')} failed", f"`imsyn exp resume {folder.id}` tries again.")
+        )
+
+
+@contextmanager
+def _progress() -> Iterator[Watcher]:
+    meter = _Meter()
+    try:
+        yield meter.start
+    except (KeyboardInterrupt, OSError):
+        if meter.folder:
+            meter.say(
+                f"Stopped. Finished trials are kept: `imsyn exp resume {meter.folder.id}` runs the rest."
+            )
+        raise
+    finally:
+        if meter.folder and meter.console.is_terminal:
+            meter.bar.stop()
+
+
+class _Meter:
+    def __init__(self) -> None:
+        self.console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
+        self.bar = Progress(*columns, console=self.console, transient=True)
+        self.folder: RunFolder | None = None
+        self.done = self.failed = 0
+
+    def start(self, folder: RunFolder, total: int) -> Callable[[TrialRecord], None]:
+        self.folder, self.total = folder, total
+        self.started = self.last_line = time.monotonic()
+        self.task = self.bar.add_task("trials", total=total)
+        if self.console.is_terminal:
+            self.bar.start()
+        return self.advance
+
+    def advance(self, trial: TrialRecord) -> None:
+        self.done += 1
+        if trial.metrics is None:
+            self.report_failure(trial)
+        now = time.monotonic()
+        left = (
+            f"trials, about {duration_text((now - self.started) / self.done * (self.total - self.done))} left"
+        )
+        self.bar.update(self.task, completed=self.done, description=left)
+        if not self.console.is_terminal and now - self.last_line > SECONDS_BETWEEN_LINES:
+            self.last_line = now
+            self.say(f"{self.done}/{self.total} {left}")
+
+    def report_failure(self, trial: TrialRecord) -> None:
+        assert self.folder
+        self.failed += 1
+        if self.failed <= FAILURES_SHOWN:
+            logs = os.path.relpath(self.folder.work / trial_name(trial.arm, trial.point, trial.seed))
+            name = " ".join(filter(None, [trial.arm, point_text(trial.point), f"seed {trial.seed}"]))
+            self.say(f"{name} failed: {trial.error}\n  its output is in {logs}")
+
+    def say(self, text: str) -> None:
+        self.console.print(text)

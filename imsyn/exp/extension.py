@@ -1,0 +1,90 @@
+"""Growing a run's experiment without changing any trial that it already has."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from imsyn.core.problems import Failure, Problem, error, raise_if_errors
+from imsyn.core.yamlfile import dump_yaml
+from imsyn.exp.experiment import Experiment, parse_experiment, read_experiment
+from imsyn.exp.spec import ArmSpec, Spec
+from imsyn.record.folder import RunFolder
+from imsyn.record.manifest import Arm, Manifest, read_manifest
+from imsyn.record.trials import point_key, value_key
+
+_START_ANEW = "Trials that exist can't change. Undo that, or start a new run."
+
+
+def recorded_experiment(folder: RunFolder, root: Path) -> Experiment:
+    if read_manifest(folder.manifest).origin != "runner" or not folder.experiment.exists():
+        hint = "Only a run made by `imsyn exp run` can be run again."
+        raise Failure(error(f"{folder.id} has no experiment to run", hint))
+    return read_experiment(folder.experiment, root)
+
+
+def with_replicates(experiment: Experiment, replicates: int) -> Experiment:
+    if replicates < experiment.spec.replicates:
+        message = f"the run already has {experiment.spec.replicates} seeds"
+        raise Failure(error(message, "--replicates is the new total, not the number to add."))
+    if replicates == experiment.spec.replicates:
+        return experiment
+    return _rewritten(experiment, structs.replace(experiment.spec, replicates=replicates))
+
+
+def merged(old: Experiment, new: Experiment, manifest: Manifest) -> Experiment:
+    """The run's experiment, with the arms, points and seeds that a file adds."""
+    raise_if_errors(_conflicts(new, manifest))
+    arms = dict(old.arms)
+    for name, arm in new.arms.items():
+        before = arms.get(name, arm)
+        sweep = {key: _union(values, arm.sweep[key]) for key, values in before.sweep.items()}
+        arms[name] = Arm(arm.params, sweep)
+    replicates = max(old.spec.replicates, new.spec.replicates)
+    if new.size == replicates * sum(arm.size() for arm in arms.values()):
+        return new  # it holds all of the old one, and keeps its comments and layout
+    spelled_out = {name: ArmSpec(arm.params, {**arm.sweep}) for name, arm in arms.items()}
+    spec = structs.replace(old.spec, params={}, sweep={}, arms=spelled_out, replicates=replicates)
+    return _rewritten(old, spec)
+
+
+def check_extends(experiment: Experiment, manifest: Manifest) -> None:
+    """Refuse an experiment that would change or drop a trial of the run."""
+    raise_if_errors(_conflicts(experiment, manifest))
+    kept = {(arm, point_key(point)) for arm, point, _ in experiment.cells()}
+    planned = {(name, point_key(point)) for name, arm in manifest.arms.items() for point in arm.points()}
+    if not (planned <= kept and set(manifest.seeds) <= set(experiment.seeds)):
+        raise Failure(experiment.source.error((), "the file lacks trials that the run has", _START_ANEW))
+
+
+def _conflicts(experiment: Experiment, manifest: Manifest) -> Iterator[Problem]:
+    spec, source = experiment.spec, experiment.source
+    fixed = {"metric": manifest.metric, "goal": manifest.goal, "seed": min(manifest.seeds, default=spec.seed)}
+    for key, value in fixed.items():
+        if getattr(spec, key) != value:
+            yield source.error((key,), f"the run's `{key}` is {value}", _START_ANEW)
+    if manifest.recipe and experiment.recipe != manifest.recipe:
+        message = "the task, command, `env`, `extract` or `inputs` differ from the run's"
+        yield source.error(("command",) if spec.command else ("task",), message, _START_ANEW)
+    for name, arm in experiment.arms.items():
+        before = manifest.arms.get(name, arm)
+        changed = {key for key, _ in _items(arm) ^ _items(before)} | (arm.sweep.keys() ^ before.sweep.keys())
+        for key in sorted(changed):
+            message = f"`{key}` differs from what arm `{name}` ran with"
+            yield source.error(experiment.path_of(name, key), message, _START_ANEW)
+
+
+def _items(arm: Arm) -> set[tuple[str, object]]:
+    return {(key, value_key(value)) for key, value in arm.params.items()}
+
+
+def _union(first: list[object], second: list[object]) -> list[object]:
+    known = set(map(value_key, first))
+    return first + [value for value in second if value_key(value) not in known]
+
+
+def _rewritten(experiment: Experiment, spec: Spec) -> Experiment:
+    header = itertools.takewhile(lambda line: line.startswith("#"), experiment.text.splitlines(keepends=True))
+    return parse_experiment("".join(header) + dump_yaml(msgspec.to_builtins(spec)), experiment.source.file)

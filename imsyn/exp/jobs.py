@@ -1,0 +1,85 @@
+"""What the runner sends to a worker and what comes back. Neither assumes a shared disk."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from imsyn.core.files import visible_files, write_atomically
+from imsyn.core.privacy import scrub, without_secrets
+from imsyn.exp.trial import Trial
+from imsyn.record.folder import RunFolder, trial_name
+from imsyn.record.manifest import Params
+from imsyn.record.trials import TrialRecord, append_trial
+
+MAX_SHOWN_BYTES = 50_000_000
+
+
+class Briefing(Struct):
+    """What a worker needs to know once."""
+
+    experiment: str
+    root: str
+    work: str
+    inputs: dict[str, str]
+    device: str
+    env: dict[str, str]
+    timeout: float | None
+
+
+class Outcome(Struct):
+    record: TrialRecord
+    curve: bytes = b""
+    files: dict[str, bytes] = {}
+
+
+class Job(Struct):
+    arm: str
+    point: Params
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return trial_name(self.arm, self.point, self.seed)
+
+    def failed(self, reason: str, root: Path) -> Outcome:
+        return Outcome(TrialRecord(self.arm, self.point, self.seed, error=scrub(reason, root)[:1000]))
+
+    def outcome(self, trial: Trial, root: Path, seconds: float, failure: str | None) -> Outcome:
+        """Gather all that a trial left, whether or not it got to its end."""
+        if failure:
+            outcome = self.failed(failure, root)
+        else:
+            outcome = Outcome(TrialRecord(self.arm, self.point, self.seed, trial.metrics))
+        outcome.record.seconds = round(seconds, 3)
+        outcome.curve = trial.take_curve()
+        outcome.files = _shown_files(trial.dir / "show", root)
+        return outcome
+
+
+def _shown_files(show: Path, root: Path) -> dict[str, bytes]:
+    files = {}
+    for path in visible_files(show):
+        name = path.relative_to(show).as_posix()
+        if path.is_symlink():
+            continue
+        if path.stat().st_size > MAX_SHOWN_BYTES:
+            files[f"{name}.txt"] = f"Over {MAX_SHOWN_BYTES // 10**6} MB, so left in work/.\n".encode()
+            continue
+        files[name] = path.read_bytes()
+        if b"\0" not in files[name]:
+            text = without_secrets(files[name].decode(errors="surrogateescape"), root)
+            files[name] = text.encode(errors="surrogateescape")
+    return files
+
+
+def store_outcome(folder: RunFolder, outcome: Outcome) -> None:
+    """The line in metrics.jsonl goes last: a trial counts only once all its files are there."""
+    record = outcome.record
+    name = trial_name(record.arm, record.point, record.seed)
+    if outcome.curve:
+        record.curve = f"curves/{name}.jsonl"
+        write_atomically(folder.path / record.curve, outcome.curve)
+    for file, content in outcome.files.items():
+        record.files.append(f"files/{name}/{file}")
+        write_atomically(folder.path / record.files[-1], content)
+    append_trial(folder.metrics, record)

@@ -1,0 +1,97 @@
+"""An experiment with its task loaded, its inputs found and everything checked: ready to train."""
+
+import itertools
+import math
+import os
+import sys
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+from imsyn.core.privacy import without_secrets
+from imsyn.core.problems import raise_if_errors
+from imsyn.exp.checkout import Checkout
+from imsyn.exp.command_task import expand_home
+from imsyn.exp.environment import describe_environment
+from imsyn.exp.experiment import Experiment
+from imsyn.exp.function_task import task_file
+from imsyn.exp.inputs import fetch_inputs
+from imsyn.exp.jobs import Briefing, Job
+from imsyn.exp.load_task import load_task
+from imsyn.exp.setup_rows import setup_rows
+from imsyn.exp.task import Hardware, Task
+from imsyn.record.manifest import SetupRow
+from imsyn.record.trials import trial_key
+
+
+@dataclass(frozen=True)
+class Plan:
+    root: Path
+    experiment: Experiment
+    task: Task
+    inputs: dict[str, str]
+    hardware: Hardware
+    setup: list[SetupRow]
+    evaluation: str
+
+    def batches(self, done: Collection[Hashable]) -> Iterator[list[Job]]:
+        """Seed by seed, so that a run stopped early has something at every point."""
+        cells = [(arm, point) for arm, point, _ in self.experiment.cells()]
+        jobs = (
+            Job(arm, point, seed)
+            for seed in self.experiment.seeds
+            for arm, point in cells
+            if trial_key(arm, point, seed) not in done
+        )
+        while batch := list(itertools.islice(jobs, self.hardware.together)):
+            yield batch
+
+    def briefing(self, work: Path) -> Briefing:
+        spec = self.experiment.spec
+        env = {"PYTHONUNBUFFERED": "1", "PYTHONHASHSEED": "0"}
+        if self.hardware.workers > 1:
+            # Idle threads that spin starve the other workers. Fewer threads would change the arithmetic.
+            env["OMP_WAIT_POLICY"] = "PASSIVE"
+        env = {name: value for name, value in env.items() if name not in os.environ}
+        env |= {name: expand_home(value) for name, value in spec.env.items()}
+        text, device = self.experiment.text, self.hardware.device
+        return Briefing(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
+
+    def checkout(self, *other_experiment_files: Path) -> Checkout:
+        file = task_file(self.experiment.spec.task)
+        entry = (self.root / Path(file).expanduser()).resolve() if file else None
+        return Checkout(self.root, [self.experiment.source.file, *other_experiment_files], entry)
+
+    def environment(self) -> dict[str, str]:
+        return describe_environment() | {"device": self.hardware.device} | self.hardware.details
+
+    def estimate_seconds(self) -> float | None:
+        """How long all the trials should take, if the task can say."""
+        cells = [expand_home(params) | self.inputs for _, _, params in self.experiment.cells()]
+        seconds = 0.0
+        for params in cells:
+            if (each := self.task.estimate_seconds(params, self.hardware.device)) is None:
+                return None
+            seconds += each / len(cells)
+        return seconds * math.ceil(self.experiment.size / self.hardware.workers)
+
+
+def make_plan(experiment: Experiment, root: Path, workers: int | None, device: str | None) -> Plan:
+    # Where imsyn is run without activating its environment, `python` in a command still means something.
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    inputs = fetch_inputs(experiment, root)
+    with chdir(root):
+        task = load_task(experiment, root)
+        raise_if_errors(task.check(experiment, inputs))
+        hardware = task.choose_hardware(device)
+        described = [
+            (arm, point, task.describe(expand_home(params) | inputs))
+            for arm, point, params in experiment.cells()
+        ]
+    hardware.workers = min(workers or experiment.spec.workers or hardware.workers, experiment.size)
+    setup = setup_rows([(arm, point, description.setup) for arm, point, description in described])
+    for row in setup:
+        row.text = without_secrets(row.text, root)
+    evaluation = " ".join(dict.fromkeys(description.evaluation for _, _, description in described)).strip()
+    return Plan(root, experiment, task, inputs, hardware, setup, without_secrets(evaluation, root))

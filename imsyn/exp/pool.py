@@ -1,0 +1,108 @@
+"""Runs batches of jobs on local worker processes.
+
+The standard library's pools can't stop one trial that is over its time, and one dead worker breaks them.
+"""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+from pathlib import Path
+
+from msgspec import msgpack
+
+from imsyn.exp.command_task import exit_text
+from imsyn.exp.jobs import Briefing, Job, Outcome
+
+
+class Worker:
+    """One worker process. It leads a process group, so that what a trial starts ends with it."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing = briefing
+        self.jobs: list[Job] = []
+        self.deadline = math.inf
+        self.connection, theirs = Pipe()
+        their_lifeline, self.lifeline = Pipe(duplex=False)
+        with theirs, their_lifeline:
+            descriptors = [theirs.fileno(), their_lifeline.fileno()]
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "imsyn.exp.worker", *map(str, descriptors)],
+                cwd=briefing.root,
+                env=os.environ | briefing.env,
+                stdin=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                start_new_session=True,
+            )
+        self._send(briefing)
+
+    @property
+    def stopped(self) -> bool:
+        return self.connection.closed
+
+    def give(self, jobs: list[Job]) -> None:
+        self.jobs, self.deadline = jobs, math.inf
+        self._send(jobs)
+
+    def collect(self) -> list[Outcome] | None:
+        """The outcomes of the jobs in hand, or None while they are still running."""
+        timeout = self.briefing.timeout or math.inf
+        try:
+            while self.connection.poll():
+                if message := self.connection.recv_bytes():
+                    return msgpack.decode(message, type=list[Outcome])
+                self.deadline = time.monotonic() + timeout * len(self.jobs)
+            died = self.process.poll() is not None
+        except (EOFError, OSError):
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(1)  # for its own exit status, and not the one that `stop` would give it
+            died = True
+        if not died and time.monotonic() < self.deadline:
+            return None
+        self.stop()
+        reason = f"its worker {exit_text(self.process.returncode)}"
+        if not died:
+            reason = f"it was stopped at the time limit of {timeout:g} s"
+        return [job.failed(reason, Path(self.briefing.root)) for job in self.jobs]
+
+    def stop(self) -> None:
+        if not self.stopped:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self.connection.close()
+            self.lifeline.close()
+
+    def _send(self, message: object) -> None:
+        with suppress(ConnectionError):  # `collect` reports a worker that has died
+            self.connection.send_bytes(msgpack.encode(message))
+
+
+def run_locally(briefing: Briefing, batches: Iterator[list[Job]], size: int) -> Generator[Outcome]:
+    """Each outcome as it comes. Closing the generator stops the workers."""
+    busy: list[Worker] = []
+    try:
+        while True:
+            while len(busy) < size and (jobs := next(batches, None)):
+                busy.append(Worker(briefing))
+                busy[-1].give(jobs)
+            if not busy:
+                return
+            wait([worker.connection for worker in busy], timeout=0.1)
+            for worker in list(busy):
+                if (outcomes := worker.collect()) is None:
+                    continue
+                if not worker.stopped and (jobs := next(batches, None)):
+                    worker.give(jobs)
+                else:
+                    worker.stop()
+                    busy.remove(worker)
+                yield from outcomes
+    finally:
+        for worker in busy:
+            worker.stop()

@@ -1,0 +1,106 @@
+"""The process that trials run in. It takes batches of jobs from a socket until its runner is gone."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+import traceback
+from functools import cached_property
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from msgspec import msgpack
+
+from imsyn.core.problems import Failure, suggest
+from imsyn.exp.command_task import expand_home
+from imsyn.exp.experiment import parse_experiment
+from imsyn.exp.jobs import Briefing, Job, Outcome
+from imsyn.exp.load_task import load_task
+from imsyn.exp.task import Task, TrialError
+from imsyn.exp.trial import Trial
+
+
+class _Bench:
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing, self.root = briefing, Path(briefing.root)
+        self.experiment = parse_experiment(briefing.experiment, Path("experiment.yaml"))
+
+    @cached_property
+    def task(self) -> Task:
+        return load_task(self.experiment, self.root)
+
+    def run(self, jobs: list[Job], connection: Connection) -> list[Outcome]:
+        trials = [self.prepare(job) for job in jobs]
+        _send_output_to(trials[0].dir)
+        failure, instruments, started = None, [], time.perf_counter()
+        try:
+            instruments = [self.task.describe(trial.params).instrument for trial in trials]
+            connection.send_bytes(b"")  # the time limit starts now, with the task's imports done
+            started = time.perf_counter()
+            self.task.train(trials)
+        except (TrialError, Failure) as cause:
+            failure = str(cause)
+        except (Exception, SystemExit) as cause:
+            traceback.print_exc()
+            failure = exception_text(cause, self.root)
+        seconds = (time.perf_counter() - started) / len(jobs)
+        outcomes = [
+            job.outcome(trial, self.root, seconds, failure or self.lacks_metric(trial))
+            for job, trial in zip(jobs, trials, strict=True)
+        ]
+        for outcome, instrument in zip(outcomes, instruments, strict=False):
+            outcome.record.instrument = instrument
+        return outcomes
+
+    def prepare(self, job: Job) -> Trial:
+        folder = Path(self.briefing.work, job.name)
+        shutil.rmtree(folder, ignore_errors=True)  # what an earlier attempt left must not affect this one
+        (folder / "show").mkdir(parents=True)
+        params = expand_home(self.experiment.arms[job.arm].params | job.point) | self.briefing.inputs
+        return Trial(params, job.seed, self.briefing.device, folder)
+
+    def lacks_metric(self, trial: Trial) -> str | None:
+        metric = self.experiment.spec.metric
+        if metric in trial.metrics:
+            return None
+        how = "Print it in a JSON object, or use `extract`." if self.experiment.spec.command else "Return it."
+        return f"the trial gave no number for `{metric}`. {suggest(metric, trial.metrics) or how}"
+
+
+def exception_text(cause: BaseException, root: Path) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed."""
+    places = [
+        f" ({frame.filename}:{frame.lineno})"
+        for frame in traceback.extract_tb(cause.__traceback__)
+        if Path(frame.filename).is_relative_to(root) and "site-packages" not in frame.filename
+    ]
+    return f"{type(cause).__name__}: {cause}{''.join(places[-1:])}"
+
+
+def _send_output_to(folder: Path) -> None:
+    for descriptor, name in ((1, "stdout.log"), (2, "stderr.log")):
+        with (folder / name).open("ab") as log:
+            os.dup2(log.fileno(), descriptor)
+
+
+def _die_with_runner(lifeline: int) -> None:
+    os.read(lifeline, 1)  # nothing is ever written: this returns when the runner's end closes
+    os.killpg(0, signal.SIGKILL)
+
+
+def main(socket: int, lifeline: int) -> None:
+    threading.Thread(target=_die_with_runner, args=[lifeline], daemon=True).start()
+    os.set_inheritable(socket, False)
+    connection = Connection(socket)
+    bench = _Bench(msgpack.decode(connection.recv_bytes(), type=Briefing))
+    while True:
+        jobs = msgpack.decode(connection.recv_bytes(), type=list[Job])
+        connection.send_bytes(msgpack.encode(bench.run(jobs, connection)))
+
+
+if __name__ == "__main__":
+    descriptors = map(int, sys.argv[1:])
+    del sys.argv[1:]  # a task that parses its own arguments should find none
+    main(*descriptors)
