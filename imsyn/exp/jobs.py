@@ -1,5 +1,6 @@
 """What the runner sends to a worker and what comes back. Neither assumes a shared disk."""
 
+import traceback
 from pathlib import Path
 
 from msgspec import Struct
@@ -56,6 +57,16 @@ class Job(Struct):
         return outcome
 
 
+def exception_text(cause: BaseException, root: Path) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed."""
+    places = [
+        f" ({frame.filename}:{frame.lineno})"
+        for frame in traceback.extract_tb(cause.__traceback__)
+        if Path(frame.filename).is_relative_to(root) and "site-packages" not in frame.filename
+    ]
+    return f"{type(cause).__name__}: {cause}{''.join(places[-1:])}"
+
+
 def _shown_files(show: Path, root: Path) -> dict[str, bytes]:
     files = {}
     for path in visible_files(show):
@@ -72,10 +83,10 @@ def _shown_files(show: Path, root: Path) -> dict[str, bytes]:
     return files
 
 
-def store_outcome(folder: RunFolder, outcome: Outcome) -> None:
+def store_outcome(folder: RunFolder, outcome: Outcome, name: str | None = None) -> None:
     """The line in metrics.jsonl goes last: a trial counts only once all its files are there."""
     record = outcome.record
-    name = trial_name(record.arm, record.point, record.seed)
+    name = name or trial_name(record.arm, record.point, record.seed)
     if outcome.curve:
         record.curve = f"curves/{name}.jsonl"
         write_atomically(folder.path / record.curve, outcome.curve)

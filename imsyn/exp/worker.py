@@ -16,7 +16,7 @@ from msgspec import msgpack
 from imsyn.core.problems import Failure, suggest
 from imsyn.exp.command_task import expand_home
 from imsyn.exp.experiment import parse_experiment
-from imsyn.exp.jobs import Briefing, Job, Outcome
+from imsyn.exp.jobs import Briefing, Job, Outcome, exception_text
 from imsyn.exp.load_task import load_task
 from imsyn.exp.task import Task, TrialError
 from imsyn.exp.trial import Trial
@@ -67,16 +67,6 @@ class _Bench:
             return None
         how = "Print it in a JSON object, or use `extract`." if self.experiment.spec.command else "Return it."
         return f"the trial gave no number for `{metric}`. {suggest(metric, trial.metrics) or how}"
-
-
-def exception_text(cause: BaseException, root: Path) -> str:
-    """An exception in one line, with the last place in the user's own code that it passed."""
-    places = [
-        f" ({frame.filename}:{frame.lineno})"
-        for frame in traceback.extract_tb(cause.__traceback__)
-        if Path(frame.filename).is_relative_to(root) and "site-packages" not in frame.filename
-    ]
-    return f"{type(cause).__name__}: {cause}{''.join(places[-1:])}"
 
 
 def _send_output_to(folder: Path) -> None:
