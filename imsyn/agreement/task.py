@@ -4,7 +4,6 @@ torch is imported only by those that need it, so that an experiment is checked i
 """
 
 import functools
-import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import Any
 from imsyn.agreement.description import EVALUATION, INSTRUMENT, setup_lines
 from imsyn.agreement.grammar import Grammar
 from imsyn.agreement.settings import Settings, complaints, read_settings
+from imsyn.core.machine import usable_cores
 from imsyn.core.problems import Failure, error
 from imsyn.exp.trial import Trial
 from imsyn.record.manifest import Params
@@ -36,8 +36,7 @@ def choose_hardware(device: str | None) -> dict[str, Any]:
 
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     if device == "cpu":
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return {"device": device, "workers": cores or 1, "details": {"precision": "float32"}}
+        return {"device": device, "workers": usable_cores(), "details": {"precision": "float32"}}
     if (
         device not in ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
         or not torch.cuda.is_available()

@@ -1,7 +1,9 @@
 """`imsyn exp`: run experiments, and look at runs."""
 
-from collections.abc import Callable
+import os
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,12 +18,11 @@ def exp() -> None:
     """Run experiments and look at runs. RUN is a folder, an id, or a name (its newest run)."""
 
 
-def hardware_options(command: Callable[..., None]) -> Callable[..., None]:
-    workers = click.option("--workers", type=click.IntRange(min=1), help="Trials to run at once.")
-    device = click.option("--device", help="Such as cpu or cuda.  [default: a GPU if there is one]")
-    return workers(device(command))
-
-
+workers_option = click.option("--workers", type=click.IntRange(min=1), help="Trials to run at once.")
+device_option = click.option("--device", help="Such as cpu or cuda.  [default: a GPU if there is one]")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Send the trials to this Dask cluster."
+)
 changed_code_option = click.option(
     "--allow-changed-code", is_flag=True, help="Go on although the code differs from the run's."
 )
@@ -29,16 +30,18 @@ changed_code_option = click.option(
 
 @exp.command(epilog=example("imsyn exp run experiments/demo.yaml --workers 4"))
 @click.argument("file", type=FILE)
-@hardware_options
+@workers_option
+@device_option
+@scheduler_option
 @click.option("--dry-run", is_flag=True, help="Check the experiment and show its plan, but run nothing.")
-def run(file: Path, workers: int | None, device: str | None, dry_run: bool) -> None:
+def run(file: Path, dry_run: bool, **where: Any) -> None:
     """Run an experiment into a new run folder."""
     from imsyn.cli.training import show_plan, train_new
     from imsyn.exp.experiment import read_experiment
     from imsyn.exp.plan import make_plan
 
     root = find_root()
-    plan = make_plan(read_experiment(file.resolve(), root), root, workers, device)
+    plan = make_plan(read_experiment(file.resolve(), root), root, **where)
     show_plan(plan, with_cost=dry_run)
     if not dry_run:
         train_new(plan)
@@ -46,9 +49,11 @@ def run(file: Path, workers: int | None, device: str | None, dry_run: bool) -> N
 
 @exp.command(epilog=example("imsyn exp resume demo"))
 @click.argument("run")
-@hardware_options
+@workers_option
+@device_option
+@scheduler_option
 @changed_code_option
-def resume(run: str, workers: int | None, device: str | None, allow_changed_code: bool) -> None:
+def resume(run: str, allow_changed_code: bool, **where: Any) -> None:
     """Run the trials that are missing or failed."""
     from imsyn.cli.training import train_more
     from imsyn.exp.extension import recorded_experiment
@@ -57,9 +62,7 @@ def resume(run: str, workers: int | None, device: str | None, allow_changed_code
 
     root = find_root()
     folder = find_run(root, run)
-    train_more(
-        folder, make_plan(recorded_experiment(folder, root), root, workers, device), allow_changed_code
-    )
+    train_more(folder, make_plan(recorded_experiment(folder, root), root, **where), allow_changed_code)
 
 
 @exp.command(
@@ -68,15 +71,12 @@ def resume(run: str, workers: int | None, device: str | None, allow_changed_code
 @click.argument("run")
 @click.option("--replicates", type=click.IntRange(min=1), help="The new number of seeds.")
 @click.option("--from", "file", type=FILE, help="An experiment file with more arms or points.")
-@hardware_options
+@workers_option
+@device_option
+@scheduler_option
 @changed_code_option
 def extend(
-    run: str,
-    replicates: int | None,
-    file: Path | None,
-    workers: int | None,
-    device: str | None,
-    allow_changed_code: bool,
+    run: str, replicates: int | None, file: Path | None, allow_changed_code: bool, **where: Any
 ) -> None:
     """Add seeds, arms or points to a run. No trial that exists is changed."""
     from imsyn.cli.training import train_more
@@ -95,14 +95,13 @@ def extend(
         experiment = merged(experiment, read_experiment(file.resolve(), root), read_manifest(folder.manifest))
     if replicates:
         experiment = with_replicates(experiment, replicates)
-    train_more(folder, make_plan(experiment, root, workers, device), allow_changed_code, file)
+    train_more(folder, make_plan(experiment, root, **where), allow_changed_code, file)
 
 
 @exp.command(epilog=example("imsyn exp plot demo"))
 @click.argument("run")
 def plot(run: str) -> None:
     """Draw a run's figures again."""
-    import os
     from contextlib import chdir
 
     from imsyn.exp.drawing import draw_run
@@ -120,3 +119,84 @@ def plot(run: str) -> None:
         )
     for file in drawn:
         click.echo(os.path.relpath(folder.images / file))
+
+
+@exp.command(epilog=example("imsyn exp verify demo --sample 6"))
+@click.argument("run")
+@click.option(
+    "--sample", type=click.IntRange(min=1), default=4, show_default=True, help="Trials to run again."
+)
+@click.option("--all", "everything", is_flag=True, help="Run every trial again.")
+@workers_option
+@device_option
+def verify(run: str, sample: int, everything: bool, workers: int | None, device: str | None) -> None:
+    """Run trials again from the pinned commit, and compare. The page shows the outcome."""
+    from imsyn.exp.verify import verify_run
+    from imsyn.record.folder import find_run
+    from imsyn.record.labels import count_text
+
+    root = find_root()
+    options = [f"--{name}={value}" for name, value in (("workers", workers), ("device", device)) if value]
+    verified = verify_run(root, find_run(root, run), None if everything else sample, options)
+    for line in verified.differences[:20] + (verified.environment_changes if verified.differences else []):
+        click.echo(line)
+    click.echo(
+        f"{verified.verification.outcome}: {count_text(verified.verification.trials, 'trial')} run again"
+    )
+    sys.exit(verified.verification.outcome == "differs")
+
+
+@exp.command(epilog=example("imsyn exp new demo"))
+@click.argument("name")
+def new(name: str) -> None:
+    """Write an experiment and a task that run as they are, to edit into your own."""
+    from imsyn.exp.new import new_experiment
+
+    experiment, task = map(os.path.relpath, new_experiment(find_root(), name))
+    click.echo(f"Wrote {experiment} and {task}\nNext: imsyn exp run {experiment}")
+
+
+@exp.command("list", epilog=example("imsyn exp list"))
+def list_() -> None:
+    """List the runs, oldest first."""
+    from imsyn.cli.looking import print_runs
+    from imsyn.record.folder import list_runs
+
+    print_runs(list_runs(find_root()))
+
+
+@exp.command(epilog=example("imsyn exp show demo --json"))
+@click.argument("run")
+@click.option("--json", "as_json", is_flag=True, help="Print every number, for programs and LLMs.")
+def show(run: str, as_json: bool) -> None:
+    """Show a run's results."""
+    from imsyn.cli.looking import print_run, print_run_as_json
+    from imsyn.record.folder import find_run
+
+    (print_run_as_json if as_json else print_run)(find_run(find_root(), run))
+
+
+@exp.command(
+    "import", epilog=example("imsyn exp import old.csv --name old --metric loss --goal min --sweep lr")
+)
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@click.option("--name", required=True, help="The run's name.")
+@click.option("--metric", required=True, help="The column or tag that it is judged by.")
+@click.option("--goal", required=True, type=click.Choice(["max", "min"], case_sensitive=False))
+@click.option("--arm", help="The column that names arms.  [default: arm]")
+@click.option("--seed", help="The column that holds seeds.  [default: seed]")
+@click.option("--sweep", multiple=True, help="A column that was swept. May be repeated.")
+@click.option("--baseline", help="The arm that the others are compared with.")
+@click.option("--commit", help="The commit that made the results.")
+@click.option("--experiment", type=FILE, help="An experiment file that would make them again.")
+def import_(
+    source: Path, metric: str, arm: str | None, seed: str | None, sweep: tuple[str, ...], **about: Any
+) -> None:
+    """Make a run from a table (CSV, TSV, JSON Lines) or a folder of TensorBoard logs."""
+    from imsyn.cli.looking import print_run
+    from imsyn.exp.importing.backfill import Backfill, import_run
+    from imsyn.exp.importing.found import Columns
+
+    folder = import_run(find_root(), source, Columns(metric, arm, seed, sweep), Backfill(**about))
+    print_run(folder)
+    click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")

@@ -28,9 +28,7 @@ def main(context: click.Context, yes: bool) -> None:
     from imsyn.exp.plan import make_plan
 
     root = find_root()
-    plan = make_plan(
-        read_experiment(Path(__file__).parents[1] / "agreement/paper.yaml", root), root, None, None
-    )
+    plan = make_plan(read_experiment(Path(__file__).parents[1] / "agreement/paper.yaml", root), root)
     click.echo('This reproduces Figure 2 of Hobbs and McCoy 2026, "Collocational bootstrapping".\n')
     show_plan(plan, with_cost=True)
     try:

@@ -1,5 +1,6 @@
 """What the terminal shows before, during and after training."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from imsyn.exp.drawing import draw_run
 from imsyn.exp.plan import Plan
 from imsyn.exp.runner import Watcher, continue_run, start_run
 from imsyn.record.folder import RunFolder, trial_name
-from imsyn.record.labels import count_text, duration_text, point_text, symbol, value_text
+from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
 
@@ -45,22 +46,19 @@ def show_plan(plan: Plan, with_cost: bool = False) -> None:
 
 
 def train_new(plan: Plan) -> None:
-    with _progress() as watch:
+    with _progress(plan) as watch:
         folder = start_run(plan, watch)
     _conclude(folder, plan)
 
 
 def train_more(folder: RunFolder, plan: Plan, changed_code: bool, source: Path | None = None) -> None:
-    with _progress() as watch:
+    with _progress(plan) as watch:
         continue_run(folder, plan, watch, changed_code, source)
     _conclude(folder, plan)
 
 
 def _sweep_text(sweep: dict[str, list[object]]) -> str:
-    def listed(values: list[object]) -> str:
-        return ", ".join(map(value_text, values if len(values) <= 8 else [*values[:2], "…", values[-1]]))
-
-    return "; ".join(f"{symbol(name)}: {listed(values)}" for name, values in sweep.items())
+    return "; ".join(f"{symbol(name)}: {values_text(values)}" for name, values in sweep.items())
 
 
 def _conclude(folder: RunFolder, plan: Plan) -> None:
@@ -81,11 +79,11 @@ def _conclude(folder: RunFolder, plan: Plan) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[Watcher]:
-    meter = _Meter()
+def _progress(plan: Plan) -> Iterator[Watcher]:
+    meter = _Meter(plan.hardware.workers * plan.hardware.together)
     try:
         yield meter.start
-    except (KeyboardInterrupt, OSError):
+    except (KeyboardInterrupt, OSError, Failure):
         if meter.folder:
             meter.say(
                 f"Stopped. Finished trials are kept: `imsyn exp resume {meter.folder.id}` runs the rest."
@@ -97,7 +95,8 @@ def _progress() -> Iterator[Watcher]:
 
 
 class _Meter:
-    def __init__(self) -> None:
+    def __init__(self, at_once: int) -> None:
+        self.at_once = at_once
         self.console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
         self.bar = Progress(*columns, console=self.console, transient=True)
@@ -117,9 +116,10 @@ class _Meter:
         if trial.metrics is None:
             self.report_failure(trial)
         now = time.monotonic()
-        left = (
-            f"trials, about {duration_text((now - self.started) / self.done * (self.total - self.done))} left"
-        )
+        # Trials end in rounds, and the rest of this round is nearly done too.
+        rounds_done, rounds = (math.ceil(count / self.at_once) for count in (self.done, self.total))
+        seconds = (now - self.started) / rounds_done * (rounds - rounds_done)
+        left = f"trials, about {duration_text(seconds)} left"
         self.bar.update(self.task, completed=self.done, description=left)
         if not self.console.is_terminal and now - self.last_line > SECONDS_BETWEEN_LINES:
             self.last_line = now
@@ -130,7 +130,7 @@ class _Meter:
         self.failed += 1
         if self.failed <= FAILURES_SHOWN:
             logs = os.path.relpath(self.folder.work / trial_name(trial.arm, trial.point, trial.seed))
-            name = " ".join(filter(None, [trial.arm, point_text(trial.point), f"seed {trial.seed}"]))
+            name = trial_text(trial.arm, trial.point, trial.seed)
             self.say(f"{name} failed: {trial.error}\n  its output is in {logs}")
 
     def say(self, text: str) -> None:

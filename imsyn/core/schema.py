@@ -81,14 +81,17 @@ class _Fitter:
         fields = {field.encode_name: field for field in kind.fields}
         problems_before = len(self.problems)
         values = {}
-        for key, value in mapping.items():
-            if key not in fields:
-                hint = suggest(key, fields)
-                self.problems.append(self.source.error((*path, key), f"unknown key `{key}`", hint))
+        for typed, value in mapping.items():
+            if (key := typed.lower()) not in fields:
+                self.problems.append(
+                    self.source.error((*path, typed), f"unknown key `{typed}`", suggest(key, fields))
+                )
+            elif fields[key].name in values:
+                self.reject((*path, typed), "is given twice", "Keep one.")
             elif value is not None or fields[key].required:
-                values[fields[key].name] = self.fit(value, fields[key].type, (*path, key))
+                values[fields[key].name] = self.fit(value, fields[key].type, (*path, typed))
         for key, field in fields.items():
-            if field.required and key not in mapping:
+            if field.required and field.name not in values:
                 about = getattr(field.type, "extra_json_schema", {}).get("description", "")
                 self.reject((*path, key), "is missing", f"Add `{key}:`. {about}".strip())
         return kind.cls(**values) if len(self.problems) == problems_before else None

@@ -63,8 +63,9 @@ def parse_yaml(text: str, file: Path, first_line: int = 1) -> YamlFile:
     return builder.result
 
 
-def dump_yaml(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+def dump_yaml(data: Any, inline: bool = True) -> str:
+    style = None if inline else False
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=style)
 
 
 class _Dumper(yaml.SafeDumper):

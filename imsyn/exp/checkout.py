@@ -8,6 +8,8 @@ from pathlib import Path
 
 from imsyn.core.files import write_atomically
 from imsyn.core.git import ask_git, git, remote_address
+from imsyn.exp.experiment import Experiment
+from imsyn.exp.function_task import task_file
 from imsyn.record.manifest import Code
 
 _SOURCE_SUFFIXES = re.compile(
@@ -89,3 +91,9 @@ class Checkout:
             return False
         # Other experiment files, such as a downloaded one, play no part in this run.
         return path.suffix not in (".yaml", ".yml") or not re.search(rb"(?m)^goal:", path.read_bytes())
+
+
+def checkout_for(experiment: Experiment, root: Path, other_experiment_files: Iterable[Path]) -> Checkout:
+    file = task_file(experiment.spec.task)
+    entry = (root / Path(file).expanduser()).resolve() if file else None
+    return Checkout(root, [experiment.source.file, *other_experiment_files], entry)

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from imsyn.record.curves import read_curve
 from imsyn.record.folder import RunFolder
-from imsyn.record.labels import is_number, point_text, symbol, value_text
+from imsyn.record.labels import is_number, symbol, trial_text, value_text
 from imsyn.record.results import Cell, Results, best_cell
 from imsyn.record.trials import value_key
 
@@ -149,7 +149,7 @@ def _curves(results: Results, folder: RunFolder) -> Figure | None:
         for index, trace in traces[metric]:
             axes.plot(*trace.T, color=_style(index)["color"], linewidth=1, alpha=0.7)
         axes.set_xlabel("step")
-    _legend(figure, [f"{cell.arm} {point_text(cell.point)}".strip() for cell in cells])
+    _legend(figure, [trial_text(cell.arm, cell.point) for cell in cells])
     where = "" if everywhere or not results.swept else ", at each arm's best point"
     figure.set_label(f"Training curves, a line for each seed{where}.")
     return figure

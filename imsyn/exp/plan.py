@@ -4,24 +4,25 @@ import itertools
 import math
 import os
 import sys
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Generator, Hashable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
 from imsyn.core.privacy import without_secrets
 from imsyn.core.problems import raise_if_errors
-from imsyn.exp.checkout import Checkout
+from imsyn.exp.checkout import Checkout, checkout_for
+from imsyn.exp.cluster import Cluster
 from imsyn.exp.command_task import expand_home
 from imsyn.exp.environment import describe_environment
 from imsyn.exp.experiment import Experiment
-from imsyn.exp.function_task import task_file
 from imsyn.exp.inputs import fetch_inputs
-from imsyn.exp.jobs import Briefing, Job
+from imsyn.exp.jobs import Briefing, Job, Outcome
 from imsyn.exp.load_task import load_task
+from imsyn.exp.pool import run_locally
 from imsyn.exp.setup_rows import setup_rows
 from imsyn.exp.task import Hardware, Task
-from imsyn.record.manifest import SetupRow
+from imsyn.record.manifest import Code, SetupRow
 from imsyn.record.trials import trial_key
 
 
@@ -34,6 +35,7 @@ class Plan:
     hardware: Hardware
     setup: list[SetupRow]
     evaluation: str
+    cluster: Cluster | None
 
     def batches(self, done: Collection[Hashable]) -> Iterator[list[Job]]:
         """Seed by seed, so that a run stopped early has something at every point."""
@@ -58,13 +60,21 @@ class Plan:
         text, device = self.experiment.text, self.hardware.device
         return Briefing(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
 
+    def outcomes(
+        self, work: Path, done: Collection[Hashable], code: Code | None, checkout: Checkout
+    ) -> Generator[Outcome]:
+        """Train all that is not done."""
+        if self.cluster is None:
+            return run_locally(self.briefing(work), self.batches(done), self.hardware.workers)
+        files = [os.path.relpath(file, self.root) for file in checkout.experiment_files]
+        return self.cluster.run(self.briefing(work), self.batches(done), code, files)
+
     def checkout(self, *other_experiment_files: Path) -> Checkout:
-        file = task_file(self.experiment.spec.task)
-        entry = (self.root / Path(file).expanduser()).resolve() if file else None
-        return Checkout(self.root, [self.experiment.source.file, *other_experiment_files], entry)
+        return checkout_for(self.experiment, self.root, other_experiment_files)
 
     def environment(self) -> dict[str, str]:
-        return describe_environment() | {"device": self.hardware.device} | self.hardware.details
+        here = {} if self.cluster else describe_environment()
+        return here | {"device": self.hardware.device} | self.hardware.details
 
     def estimate_seconds(self) -> float | None:
         """How long all the trials should take, if the task can say."""
@@ -77,21 +87,29 @@ class Plan:
         return seconds * math.ceil(self.experiment.size / self.hardware.workers)
 
 
-def make_plan(experiment: Experiment, root: Path, workers: int | None, device: str | None) -> Plan:
+def make_plan(
+    experiment: Experiment,
+    root: Path,
+    workers: int | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
+) -> Plan:
     # Where imsyn is run without activating its environment, `python` in a command still means something.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
     inputs = fetch_inputs(experiment, root)
     with chdir(root):
         task = load_task(experiment, root)
         raise_if_errors(task.check(experiment, inputs))
-        hardware = task.choose_hardware(device)
+        cluster = Cluster(scheduler) if scheduler else None
+        hardware = cluster.survey(experiment.text, device) if cluster else task.choose_hardware(device)
         described = [
             (arm, point, task.describe(expand_home(params) | inputs))
             for arm, point, params in experiment.cells()
         ]
-    hardware.workers = min(workers or experiment.spec.workers or hardware.workers, experiment.size)
+    if not cluster:
+        hardware.workers = min(workers or experiment.spec.workers or hardware.workers, experiment.size)
     setup = setup_rows([(arm, point, description.setup) for arm, point, description in described])
     for row in setup:
         row.text = without_secrets(row.text, root)
     evaluation = " ".join(dict.fromkeys(description.evaluation for _, _, description in described)).strip()
-    return Plan(root, experiment, task, inputs, hardware, setup, without_secrets(evaluation, root))
+    return Plan(root, experiment, task, inputs, hardware, setup, without_secrets(evaluation, root), cluster)

@@ -11,7 +11,6 @@ from imsyn.exp.environment import install_lines
 from imsyn.exp.extension import check_extends
 from imsyn.exp.jobs import store_outcome
 from imsyn.exp.plan import Plan
-from imsyn.exp.pool import run_locally
 from imsyn.exp.repeats import repeats_earlier_run
 from imsyn.exp.starter_notes import notes_beside, start_notes
 from imsyn.record.folder import RunFolder, create_run
@@ -68,6 +67,8 @@ def continue_run(
         event = Event(
             "extend" if grew else "resume", now(), len(experiment.seeds), experiment.size, other_code
         )
+        if (environment := plan.environment()) != manifest.environment:
+            event.environment = environment
         if not manifest.history:
             manifest.history.append(
                 Event("run", manifest.started, len(manifest.seeds), manifest.planned_trials)
@@ -101,10 +102,8 @@ def _sit(
     try:
         report = watch(folder, sum(map(len, plan.batches(done))))
         failed = False
-        with closing(
-            run_locally(plan.briefing(folder.work), plan.batches(done), plan.hardware.workers)
-        ) as pool:
-            for outcome in pool:
+        with closing(plan.outcomes(folder.work, done, code, checkout)) as outcomes:
+            for outcome in outcomes:
                 outcome.record.sitting = sitting
                 store_outcome(folder, outcome)
                 failed |= outcome.record.metrics is None

@@ -24,7 +24,7 @@ from imsyn.exp.environment import describe_environment, install_lines
 from imsyn.exp.jobs import Job, exception_text, store_outcome
 from imsyn.exp.starter_notes import start_notes
 from imsyn.exp.trial import Trial
-from imsyn.record.folder import NAME_PATTERN, RunFolder, create_run
+from imsyn.record.folder import RunFolder, check_name, create_run
 from imsyn.record.manifest import FORMAT, Goal, Manifest, Params, now, write_manifest
 from imsyn.record.trials import TrialRecord, trial_key, write_trials
 
@@ -137,8 +137,7 @@ def run(
     x: str | None = None,
 ) -> Iterator[Run]:
     """Record a run in the notebook around the current folder. The options are experiment.yaml's."""
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise ValueError(f"a run's name is letters, digits, `_`, `-` and `.`, not {name!r}")
+    check_name(name)
     if goal not in ("max", "min"):
         raise ValueError(f'goal is "max" or "min", not {goal!r}')
     root = find_root()

@@ -35,9 +35,7 @@ def _replicate_coverage(results: Results) -> Check:
     name, manifest = "replicate_coverage", results.manifest
     if not results.planned:
         return Check(name, None, "The run has no planned seeds.")
-    seeds = set(manifest.seeds)
-    samples = (cell.sample(manifest.metric) for cell in results.planned)
-    missing = sum(len(seeds - sample.by_seed.keys() if sample else seeds) for sample in samples)
+    missing = sum(results.missing(cell, manifest.metric) for cell in results.planned)
     if missing:
         planned = count_text(manifest.planned_trials, "trial")
         return Check(name, False, f"No finite {manifest.metric} for {missing:,} of {planned}.")

@@ -52,14 +52,17 @@ class RunFolder:
     def work(self) -> Path:
         return self.path / "work"
 
+    def make_work(self) -> None:
+        if not (self.work / ".gitignore").exists():
+            self.work.mkdir(parents=True, exist_ok=True)
+            (self.work / ".gitignore").write_text("*\n")
+
     @contextmanager
     def locked(self, wait: float = 1) -> Iterator[None]:
         """Be the run's one writer. The system lets go of the lock however the process ends."""
         import filelock  # slow to import, and building a site never needs it
 
-        if not (self.work / ".gitignore").exists():
-            self.work.mkdir(exist_ok=True)
-            (self.work / ".gitignore").write_text("*\n")
+        self.make_work()
         try:
             held = filelock.FileLock(self.work / "lock", thread_local=False).acquire(timeout=wait)
         except filelock.Timeout:
@@ -78,6 +81,11 @@ class RunFolder:
             except Failure:
                 return "running"
         return "interrupted"
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Failure(error(f"`{name}` can't be a run's name", "Use letters, digits, `_`, `-` and `.`."))
 
 
 def create_run(root: Path, name: str, started: datetime) -> RunFolder:

@@ -19,3 +19,12 @@ def t_bounds(sample: Sample | None, tail: float) -> tuple[float, float]:
         return -math.inf, math.inf
     margin = _t_quantile(sample.n - 1, tail) * spread / math.sqrt(sample.n)
     return sample.mean - margin, sample.mean + margin
+
+
+def sd_bounds(sample: Sample, tail: float) -> tuple[float, float]:
+    """Chi-squared bounds on a standard deviation, each wrong with probability `tail`."""
+    from scipy.special import chdtri
+
+    degrees = sample.n - 1
+    low, high = ((sample.sd or 0) * math.sqrt(degrees / chdtri(degrees, p)) for p in (tail, 1 - tail))
+    return low, high

@@ -24,8 +24,19 @@ def value_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def values_text(values: list[Any]) -> str:
+    if len(values) <= 8:
+        return ", ".join(map(value_text, values))
+    return f"{values_text(values[:2])}, …, {value_text(values[-1])} ({len(values):,} values)"
+
+
 def point_text(point: Params) -> str:
     return ", ".join(f"{symbol(name)}={value_text(value)}" for name, value in point.items())
+
+
+def trial_text(arm: str, point: Params, seed: int | None = None) -> str:
+    """Names a point of an arm, or with a seed one trial."""
+    return ", ".join(filter(None, [arm, point_text(point), "" if seed is None else f"seed {seed}"]))
 
 
 def count_text(count: int, noun: str) -> str:
@@ -62,7 +73,7 @@ class Precision:
         for decimals in (least, least + 1):
             apart = len({round(mean, decimals) for mean in distinct}) == len(distinct)
             # One arm whose seeds nearly agree is no reason to lengthen every row.
-            if apart and (not visible or round(statistics.median_high(visible), decimals)):
+            if apart and (not visible or round(statistics.median_low(visible), decimals)):
                 return cls(decimals)
         return cls(least + 2)
 

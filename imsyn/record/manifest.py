@@ -20,6 +20,7 @@ MAX_TRIALS = 1_000_000
 Params = dict[str, Any]
 Goal = Literal["max", "min"]
 Status = Literal["running", "interrupted", "failed", "complete"]
+Agreement = Literal["identical", "differs", "differs in another environment"]
 
 
 class Arm(Struct):
@@ -66,12 +67,14 @@ class Event(Struct, omit_defaults=True):
     time: datetime
     seeds: int
     planned: int  # trials in the plan from then on
-    code: Code | None = None  # given where it differs from the manifest's
+    # These two are given where they differ from the manifest's.
+    code: Code | None = None
+    environment: dict[str, str] = {}
 
 
 class Verification(Struct):
     time: datetime
-    outcome: Literal["identical", "differs", "differs in another environment"]
+    outcome: Agreement
     trials: int
     environment: dict[str, str] = {}
 
@@ -116,8 +119,26 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
             return 0
         return len(self.seeds) * sum(arm.size() for arm in self.arms.values())
 
+    @property
+    def verification_differs(self) -> bool:
+        """A later sample that happens to agree clears nothing, unless it is at least as large."""
+        decided = [each for each in self.verifications if each.outcome != "differs in another environment"]
+        return any(
+            each.outcome == "differs"
+            and not any(
+                later.outcome == "identical" and later.trials >= each.trials for later in decided[index:]
+            )
+            for index, each in enumerate(decided)
+        )
+
     def code_of(self, sitting: int) -> Code | None:
-        return (self.history[sitting].code if 0 <= sitting < len(self.history) else None) or self.code
+        return next((event.code for event in self.history[sitting : sitting + 1]), None) or self.code
+
+    def environment_of(self, sitting: int) -> dict[str, str]:
+        return (
+            next((event.environment for event in self.history[sitting : sitting + 1]), None)
+            or self.environment
+        )
 
 
 class _Version(Struct):

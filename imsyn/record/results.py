@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec import structs
+
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import Precision, is_number
 from imsyn.record.manifest import Goal, Manifest, Params, read_manifest
@@ -115,6 +117,26 @@ class Results:
         """For each arm, the point with the best mean of the main metric."""
         metric, goal = self.manifest.metric, self.manifest.goal
         return {arm: best_cell(cells, metric, goal) for arm, cells in self.arms.items()}
+
+    @property
+    def best(self) -> Cell | None:
+        return best_cell(filter(None, self.reported.values()), self.manifest.metric, self.manifest.goal)
+
+    def missing(self, cell: Cell, metric: str) -> int:
+        """How many trials were planned or begun at a point and gave no finite value."""
+        sample = cell.sample(metric)
+        expected = {*cell.trials, *(self.manifest.seeds if self.planned else ())}
+        return len(expected) - (sample.n if sample else 0)
+
+    @cached_property
+    def first_planned(self) -> "Results":
+        """These results at the seeds that the run began with."""
+        history = self.manifest.history
+        if not history or history[0].seeds >= len(self.manifest.seeds):
+            return self
+        seeds = self.manifest.seeds[: history[0].seeds]
+        earlier = structs.replace(self.manifest, seeds=seeds)
+        return Results(earlier, (trial for trial in self.trials if trial.seed <= seeds[-1]))
 
     def precision(self, metric: str) -> Precision:
         if metric not in self._precisions:

@@ -1,0 +1,95 @@
+"""What `imsyn exp list` and `show` print."""
+
+import click
+import msgspec
+
+from imsyn.cli.output import report
+from imsyn.cli.tables import print_results, print_table
+from imsyn.core.problems import Failure
+from imsyn.record.checks import run_checks
+from imsyn.record.folder import RunFolder
+from imsyn.record.labels import trial_text
+from imsyn.record.results import Cell, Results
+from imsyn.record.table import table_rows
+
+FAILURES_SHOWN = 10
+
+
+def print_runs(folders: list[RunFolder]) -> None:
+    rows = []
+    for folder in folders:
+        try:
+            results = Results.read(folder)
+        except Failure as failure:
+            report(problem.softened() for problem in failure.problems)
+            rows.append([folder.id, "unreadable", "", "", ""])
+            continue
+        manifest = results.manifest
+        done = sum(trial.metrics is not None for trial in results.trials)
+        count = f"{done}/{manifest.planned_trials}" if manifest.planned_trials else str(done)
+        rows.append(
+            [
+                folder.id,
+                folder.live_status(manifest),
+                count,
+                manifest.metric,
+                results.text(results.best, manifest.metric),
+            ]
+        )
+    if rows:
+        print_table(["run", "status", "trials", "metric", "best"], rows)
+    else:
+        click.echo("There are no runs yet. `imsyn exp new NAME` starts an experiment.")
+
+
+def print_run(folder: RunFolder) -> None:
+    results = Results.read(folder)
+    code = results.manifest.code
+    pinned = (
+        f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
+        if code and code.commit
+        else "not pinned"
+    )
+    click.echo(f"{folder.id} · {folder.live_status(results.manifest)} · {pinned}\n")
+    print_results(results)
+    for trial in [trial for trial in results.trials if trial.metrics is None][:FAILURES_SHOWN]:
+        click.echo(f"{trial_text(trial.arm, trial.point, trial.seed)} failed: {trial.error}")
+
+
+def print_run_as_json(folder: RunFolder) -> None:
+    results = Results.read(folder)
+    manifest = results.manifest
+
+    def numbers(cell: Cell) -> dict[str, object]:
+        samples = {metric: sample for metric in results.metrics if (sample := cell.sample(metric))}
+        metrics = {
+            name: {"mean": s.mean, "sd": s.sd, "n": s.n, "by_seed": s.by_seed} for name, s in samples.items()
+        }
+        return {"point": cell.point, "metrics": metrics}
+
+    arms = {
+        row.arm: {
+            "params": manifest.arms[row.arm].params if row.arm in manifest.arms else {},
+            "result": row.headline,
+            "flags": row.flags,
+            "against_baseline": row.comparison,
+            "points": [numbers(cell) for cell in results.arms[row.arm]],
+        }
+        for row in table_rows(results)
+    }
+    about = {
+        "id": folder.id,
+        "name": manifest.name,
+        "status": folder.live_status(manifest),
+        "code": manifest.code,
+    }
+    design = {
+        "metric": manifest.metric,
+        "goal": manifest.goal,
+        "seeds": results.seeds,
+        "baseline": manifest.baseline,
+    }
+    checks = {check.name: check.outcome for check in run_checks(results)}
+    click.echo(
+        msgspec.json.format(msgspec.json.encode(about | design | {"checks": checks, "arms": arms}), indent=1)
+    )

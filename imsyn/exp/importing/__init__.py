@@ -1,0 +1,1 @@
+"""Brings in results that were made without imsyn: tables and TensorBoard logs."""

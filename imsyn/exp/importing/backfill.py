@@ -1,0 +1,119 @@
+"""Writes imported trials as a run."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from imsyn.core.files import write_atomically
+from imsyn.core.git import ask_git
+from imsyn.core.privacy import is_secret, scrub, without_secrets
+from imsyn.core.problems import Failure, error, suggest
+from imsyn.exp.checkout import Checkout
+from imsyn.exp.discovered import DiscoveredArm
+from imsyn.exp.drawing import draw_run
+from imsyn.exp.environment import install_lines
+from imsyn.exp.experiment import read_experiment
+from imsyn.exp.importing.found import Columns, FoundTrial
+from imsyn.exp.importing.table import TableReader
+from imsyn.exp.importing.tensorboard import read_logs
+from imsyn.exp.jobs import Outcome, store_outcome
+from imsyn.exp.starter_notes import start_notes
+from imsyn.record.folder import RunFolder, check_name, create_run
+from imsyn.record.labels import value_text
+from imsyn.record.manifest import FORMAT, MAX_TRIALS, Arm, Code, Goal, Manifest, now, write_manifest
+from imsyn.record.trials import TrialRecord, encode_lines, trial_key
+
+
+@dataclass(frozen=True)
+class Backfill:
+    """What the old results can't say about themselves."""
+
+    name: str
+    goal: Goal
+    baseline: str | None = None
+    commit: str | None = None
+    experiment: Path | None = None
+
+
+def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> RunFolder:
+    """Everything is read and checked before the folder is made."""
+    check_name(about.name)
+    is_log = source.is_dir() or "tfevents" in source.name
+    found = read_logs(source, columns) if is_log else TableReader(source, columns).read()
+    for trial in found.trials:
+        trial.arm = without_secrets(trial.arm, root)
+        trial.point = {
+            k: without_secrets(v, root) if isinstance(v, str) else v for k, v in trial.point.items()
+        }
+    _check_trials(found.trials, source)
+    arms = _arms(found.trials, root)
+    if about.baseline and about.baseline not in arms:
+        raise Failure(error(f"no arm is called `{about.baseline}`", suggest(about.baseline, arms)))
+    experiment = read_experiment(about.experiment, root) if about.experiment else None
+    manifest = Manifest(
+        format=FORMAT,
+        name=about.name,
+        status="interrupted",
+        started=now(),
+        metric=found.metric,
+        goal=about.goal,
+        arms=arms,
+        origin="import",
+        baseline=about.baseline,
+        code=_pinned(root, about.commit) if about.commit else None,
+        install=(experiment.spec.install or install_lines(root)) if experiment else "",
+    )
+    folder = create_run(root, about.name, manifest.started)
+    with folder.locked():
+        start_notes(folder, about.name, f"{manifest.started:%Y-%m-%d}")
+        if experiment:
+            write_atomically(folder.experiment, experiment.text.encode())
+        write_manifest(folder.manifest, manifest)
+        for trial in found.trials:
+            metrics = None if trial.error else trial.metrics
+            record = TrialRecord(trial.arm, trial.point, trial.seed, metrics, trial.error)
+            store_outcome(folder, Outcome(record, encode_lines(trial.curve)))
+        manifest.status = "complete"
+        write_manifest(folder.manifest, manifest)
+        draw_run(folder)
+    return folder
+
+
+def _check_trials(trials: list[FoundTrial], source: Path) -> None:
+    if not 0 < len(trials) <= MAX_TRIALS:
+        raise Failure(
+            error(f"there are {len(trials):,} trials here, and a run has 1 to {MAX_TRIALS:,}", "", source)
+        )
+    seen = set()
+    for trial in trials:
+        if (key := trial_key(trial.arm, trial.point, trial.seed)) in seen:
+            message = f"two trials have the arm `{trial.arm}` and seed {trial.seed}"
+            raise Failure(error(message, "Give each its own folder, like `wide/seed1`.", source, trial.line))
+        seen.add(key)
+
+
+def _arms(trials: list[FoundTrial], root: Path) -> dict[str, Arm]:
+    """Besides its sweep, an arm keeps the settings that all its trials share, unless they are private."""
+    sweeps: dict[str, DiscoveredArm] = {}
+    settings: dict[str, DiscoveredArm] = defaultdict(DiscoveredArm)
+    for trial in trials:
+        sweeps.setdefault(trial.arm, DiscoveredArm(list(trial.point))).add(trial.point)
+        settings[trial.arm].add(trial.params)
+
+    def is_public(name: str, text: str) -> bool:
+        return not is_secret(name, text) and scrub(text, root) == text and "@" not in text
+
+    return {
+        arm: Arm(
+            {k: v for k, v in settings[arm].arm().params.items() if is_public(k, value_text(v))},
+            sweep.arm().sweep,
+        )
+        for arm, sweep in sweeps.items()
+    }
+
+
+def _pinned(root: Path, commit: str) -> Code:
+    if full := ask_git(root, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}"):
+        here = Checkout(root).snapshot()
+        return Code(here.repo, full, folder=here.folder)
+    raise Failure(error(f"this repository has no commit `{commit}`", "Fetch it, or check --commit."))

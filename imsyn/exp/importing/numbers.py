@@ -1,0 +1,80 @@
+"""Numbers as spreadsheets write them: `1,234.5`, `1.234,5`, `1 234,5`, `88%`, `(0.3)`."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from imsyn.exp.trial import as_number
+
+_MISSING = {
+    "",
+    "-",
+    "–",
+    "—",
+    "na",
+    "n/a",
+    "nan",
+    "-nan",
+    "null",
+    "none",
+    "inf",
+    "-inf",
+    "infinity",
+    "-infinity",
+}
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
+_WRITTEN = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\{group}\d{{3}})+)(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?",
+        re.ASCII,
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+class Ambiguous(ValueError):
+    pass
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The one that the table's numbers prove, if they prove exactly one."""
+    proven = set()
+    for cell in cells:
+        if isinstance(cell, str) and ("," in cell or "." in cell):
+            marks = [mark for mark, written in _WRITTEN.items() if written.fullmatch(_bare(cell))]
+            proven.update(marks if len(marks) == 1 else [])
+    return proven.pop() if len(proven) == 1 else None
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or (
+        isinstance(cell, str) and bool(cell.lower() in _MISSING or _SPREADSHEET_ERROR.fullmatch(cell))
+    )
+
+
+def read_number(cell: Any, mark: str | None) -> int | float | None:
+    """None where there is no value. A percentage keeps the number as shown."""
+    if is_missing(cell):
+        return None
+    if not isinstance(cell, str):
+        if isinstance(cell, list):
+            raise ValueError(cell)
+        return as_number(cell)
+    text = _bare(cell)
+    marks = [each for each, written in _WRITTEN.items() if written.fullmatch(text)]
+    if not marks:
+        raise ValueError(cell)
+    if len(marks) == 2 and mark is None and "," in text:
+        raise Ambiguous(cell)
+    mark = mark if mark in marks else marks[0]
+    plain = text.replace("," if mark == "." else ".", "").replace(",", ".")
+    if plain.lstrip("+-").isdigit() and len(plain) < 19:
+        return int(plain)
+    return value if math.isfinite(value := float(plain)) else None
+
+
+def _bare(cell: str) -> str:
+    text = _GROUPING_SPACE.sub("", cell.replace("−", "-").removeprefix("'").rstrip("% \u00a0\u202f"))
+    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text

@@ -1,0 +1,159 @@
+"""Runs some of a run's trials again from its pinned commit, and compares.
+
+The pinned code is driven through `imsyn exp run` and read back from the run folder that it writes. Those two
+hold still between versions, so this works even where the pinned code includes an older imsyn.
+"""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from imsyn.core.git import ask_git, git
+from imsyn.core.problems import Failure, error
+from imsyn.core.yamlfile import dump_yaml
+from imsyn.exp.extension import recorded_experiment
+from imsyn.exp.spec import ArmSpec, Input, Spec
+from imsyn.record.folder import RunFolder, list_runs
+from imsyn.record.labels import trial_text
+from imsyn.record.manifest import Agreement, Code, Manifest, Verification, now, write_manifest
+from imsyn.record.results import Results
+from imsyn.record.trials import TrialRecord
+
+# These measure the machine, and never repeat.
+_TIMING = re.compile(
+    r"(^|[\W_])(time|runtime|seconds?|secs?|ms|elapsed|duration|throughput|per_s)($|[\W_])", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Verified:
+    verification: Verification
+    differences: list[str]
+    environment_changes: list[str]
+
+
+def verify_run(root: Path, folder: RunFolder, sample: int | None, options: list[str]) -> Verified:
+    """`sample` is how many trials to run, or None for all. `options` go to `imsyn exp run`."""
+    spec = recorded_experiment(folder, root).spec
+    with folder.locked():
+        results = Results.read(folder)
+        manifest = results.manifest
+        groups = defaultdict(list)
+        for trial in _choose(results, sample):
+            groups[trial.sitting, trial.seed].append(trial)
+        if not groups:
+            raise Failure(error(f"{folder.id} has no finished trial to verify"))
+        differences, environment = [], manifest.environment
+        changes: dict[str, str] = {}
+        unexplained = False
+        for (sitting, _), trials in groups.items():
+            again = _run_again(
+                root, _pinned(root, manifest, sitting), _experiment_of(spec, manifest, trials, root), options
+            )
+            environment, then = again.manifest.environment, manifest.environment_of(sitting)
+            changed = {
+                k: f"{k} was {v} and is {environment[k]}"
+                for k, v in then.items()
+                if k != "imsyn" and environment.get(k, v) != v
+            }
+            found = [
+                each
+                for i, trial in enumerate(trials)
+                for each in _differences(
+                    trial, again.arms[f"t{i}"][0].trials.get(trial.seed), manifest.metric
+                )
+            ]
+            differences += found
+            changes |= changed
+            # Other hardware can change the numbers. It is no excuse for a trial that no longer runs.
+            unexplained |= bool(found) and (not changed or again.manifest.status != "complete")
+        outcome: Agreement = (
+            "differs" if unexplained else "differs in another environment" if differences else "identical"
+        )
+        verification = Verification(now(), outcome, sum(map(len, groups.values())), environment)
+        manifest.verifications.append(verification)
+        write_manifest(folder.manifest, manifest)
+    return Verified(verification, differences, list(changes.values()))
+
+
+def _choose(results: Results, sample: int | None) -> list[TrialRecord]:
+    """At random, but from as few seeds as possible, since one seed's trials can run side by side."""
+    finished = [trial for trial in results.trials if trial.metrics is not None]
+    seeds = {trial.seed: random.random() for trial in finished}
+    return sorted(finished, key=lambda trial: (seeds[trial.seed], random.random()))[:sample]
+
+
+def _pinned(root: Path, manifest: Manifest, sitting: int) -> Code:
+    code = manifest.code_of(sitting)
+    if code is None or code.commit is None or code.dirty:
+        hint = "Commit the code, and run the experiment again."
+        raise Failure(error("the run was not made on committed code, so there is nothing to check out", hint))
+    if ask_git(root, "cat-file", "-e", f"{code.commit}^{{commit}}") is None:
+        raise Failure(error(f"this repository lacks the pinned commit {code.commit[:7]}", "Fetch it first."))
+    return code
+
+
+def _experiment_of(spec: Spec, manifest: Manifest, trials: list[TrialRecord], root: Path) -> Spec:
+    """An experiment with one arm for each trial. They share a seed."""
+    arms = {f"t{i}": ArmSpec(manifest.arms[trial.arm].params | trial.point) for i, trial in enumerate(trials)}
+    inputs = {
+        # Data that git doesn't hold is not in the checkout.
+        name: Input(None, str(root / Path(given.path).expanduser()), given.sha256)
+        if given.path and not ask_git(root, "ls-files", "--", given.path)
+        else given
+        for name, given in spec.inputs.items()
+    }
+    single = {"seed": trials[0].seed, "replicates": 1, "params": {}, "sweep": {}, "baseline": None, "x": None}
+    return structs.replace(spec, arms=arms, inputs=inputs, **single)
+
+
+def _run_again(root: Path, code: Code, spec: Spec, options: list[str]) -> Results:
+    top = Path(git(root, "rev-parse", "--show-toplevel")).resolve()
+    with tempfile.TemporaryDirectory() as temporary:
+        clone = Path(temporary).resolve() / "clone"
+        git(root, "clone", "--quiet", "--shared", "--no-checkout", str(top), str(clone))
+        git(clone, "checkout", "--quiet", "--detach", code.commit or "")
+        notebook = clone / code.folder
+        shutil.rmtree(notebook / "runs", ignore_errors=True)
+        (notebook / "site_src").mkdir(parents=True, exist_ok=True)  # which marks it as the root
+        file = Path(temporary, "experiment.yaml")
+        file.write_text(dump_yaml(msgspec.to_builtins(spec)), encoding="utf-8")
+        # Whatever is installed from the working tree must be found in the checkout first.
+        installed = [Path(entry).resolve() for entry in sys.path if entry and "site-packages" not in entry]
+        paths = [
+            notebook,
+            notebook / "src",
+            *(clone / path.relative_to(top) for path in installed if path.is_relative_to(top)),
+        ]
+        env = os.environ | {
+            "PYTHONPATH": os.pathsep.join([*map(str, paths), os.environ.get("PYTHONPATH", "")])
+        }
+        if data := env.get("IMSYN_DATA"):
+            env["IMSYN_DATA"] = str(Path(data).expanduser().resolve())
+        command = [sys.executable, "-m", "imsyn", "exp", "run", str(file), *options]
+        done = subprocess.run(command, cwd=notebook, env=env, capture_output=True, text=True)
+        runs = [Results.read(run) for run in list_runs(notebook)]
+        if not runs or runs[0].manifest.status not in ("complete", "failed"):
+            raise Failure(error(f"the pinned code could not be run:\n{done.stderr.strip()}"))
+        return runs[0]
+
+
+def _differences(then: TrialRecord, again: TrialRecord | None, main_metric: str) -> list[str]:
+    name = trial_text(then.arm, then.point, then.seed)
+    if again is None or again.metrics is None:
+        return [f"{name} failed: {again.error if again else 'it did not run'}"]
+    return [
+        f"{name}: {metric} was {value} and is {again.metrics.get(metric)}"
+        for metric, value in (then.metrics or {}).items()
+        if again.metrics.get(metric) != value and (metric == main_metric or not _TIMING.search(metric))
+    ]
