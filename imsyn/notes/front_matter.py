@@ -1,0 +1,97 @@
+"""The YAML at the top of a notes file."""
+
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from imsyn.core.problems import Failure, Problem, error
+from imsyn.core.schema import fit
+from imsyn.core.yamlfile import parse_yaml
+from imsyn.notes.document import By, FrontMatter
+
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*$", re.MULTILINE)
+_PUBLISHED = re.compile(r"^\W*(?<!# )(?<!#)published\W*:", re.MULTILINE | re.IGNORECASE)
+_SETTING = re.compile(r"^(published|draft|by|investigation):[ \t]*\S+[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_TIME = r"(?:[T\s,]+(?:at )?\d{1,2}:\d\d.*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d{{1,2}})[-/.](\d{{1,2}}){_TIME}|(\d{{4}})(\d\d)(\d\d)")
+_YEAR_LAST = re.compile(rf"(\d{{1,2}})[-/.](\d{{1,2}})[-/.](\d{{4}}){_TIME}")
+
+
+class _Keys(Struct):
+    title: str = ""
+    published: str = ""
+    draft: bool = False
+    investigation: str = ""
+    by: By | None = None
+
+
+def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatter, str, list[Problem]]:
+    """The front matter, and the text with blank lines in its place so that line numbers hold."""
+    if not (opening := _OPENING.match(text)):
+        return FrontMatter(by=default_by), text, _stranded_settings(text, file)
+    first_line = opening[0].count("\n") + 1
+    closing = _CLOSING.search(text, opening.end())
+    end = closing.end() if closing else opening.end()
+    body = "\n" * text.count("\n", 0, end) + text[end:]
+    header = text[opening.end() : closing.start() if closing else None]
+    try:
+        if not closing:
+            raise Failure(
+                error("the front matter is never closed", "End it with `---`.", file, first_line - 1)
+            )
+        return _read(header, file, first_line, default_by), body, []
+    except Failure as failure:
+        # A page meant to be published must fail the build, and its author must not be guessed.
+        return (
+            FrontMatter(published=date.min if _PUBLISHED.search(header) else None, by="llm"),
+            body,
+            failure.problems,
+        )
+
+
+def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatter:
+    source = parse_yaml(header, file, first_line)
+    keys = fit(source, _Keys)
+    try:
+        published = None if keys.published.lower() in ("", "false", "no") else read_date(keys.published)
+    except ValueError as cause:
+        raise Failure(
+            source.error(("published",), str(cause), "Write it as year-month-day: 2026-07-05.")
+        ) from None
+    investigation = keys.investigation.strip("/").removesuffix(".md")
+    line = source.line(("investigation",))
+    return FrontMatter(keys.title, published, keys.draft, investigation, line, keys.by or default_by)
+
+
+def read_date(text: str) -> date:
+    readings = []
+    if match := _YEAR_FIRST.fullmatch(text):
+        readings = [(" ".join(filter(None, match.groups())), "%Y %m %d")]
+    elif match := _YEAR_LAST.fullmatch(text):
+        readings = [(" ".join(match.groups()), order) for order in ("%d %m %Y", "%m %d %Y")]
+    else:
+        words = " ".join(re.findall(r"\d+|(?<!\d)\b[A-Za-z]{3}", text))
+        readings = [(words, order) for order in ("%d %b %Y", "%b %d %Y")]
+    dates = set()
+    for spelling, order in readings:
+        try:
+            dates.add(datetime.strptime(spelling, order).date())
+        except ValueError:
+            continue
+    if len(dates) > 1:
+        raise ValueError(f"the date {text} is ambiguous: it could be {' or '.join(map(str, sorted(dates)))}")
+    if not dates:
+        raise ValueError(f"`{text}` is not a date")
+    return dates.pop()
+
+
+def _stranded_settings(text: str, file: Path) -> list[Problem]:
+    """Front matter that is not at the top would be ignored, and a draft published or LLM text unmarked."""
+    top = text[:500].partition("```")[0].partition(":::")[0]
+    if match := _SETTING.search(top):
+        hint = "Front matter comes first in the file, between two `---` lines."
+        return [error(f"`{match[1]}:` has no effect here", hint, file, top.count("\n", 0, match.start()) + 1)]
+    return []

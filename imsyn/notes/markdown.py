@@ -1,0 +1,66 @@
+"""The Markdown dialect of notes, and the HTML of its code and math."""
+
+import functools
+import re
+from html import escape
+
+from markdown_it import MarkdownIt
+from math_core import LatexError, LatexToMathML
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+from imsyn.notes.attributes import NotesError
+from imsyn.notes.fences import fence_rule
+from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, span_rule
+
+_MATH = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+
+
+@functools.cache
+def dialect() -> MarkdownIt:
+    md = MarkdownIt("commonmark", {"html": False, "xhtmlOut": False, "maxNesting": 50})
+    md.enable(["table", "strikethrough"]).disable(["html_block", "html_inline"])
+    md.use(footnote_plugin, inline=False, move_to_end=False)
+    # Without spaces or digits at the edges, "$5 or $10" stays text.
+    md.use(
+        dollarmath_plugin,
+        allow_labels=False,
+        allow_space=False,
+        allow_digits=False,
+        allow_blank_lines=False,
+        double_inline=True,
+    )
+    md.block.ruler.before(
+        "table", "block_fence", fence_rule, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+    )
+    md.inline.ruler.before("math_inline", "notes_reference", reference_rule)
+    md.inline.ruler.before("math_inline", "braces", braces_rule)
+    md.inline.ruler.before("link", "citation", citation_rule)
+    md.inline.ruler.after("link", "span", span_rule)
+    # Plain text is skipped up to the next character that some rule begins with. The default has many more.
+    md.inline.terminator_re = re.compile(r"[\n\\`*_~\[\]!<&$@{]")
+    return md
+
+
+def math_html(latex: str, display: bool) -> str:
+    try:
+        mathml = _MATH.convert_with_local_state(latex, displaystyle=display)
+    except LatexError as cause:
+        raise NotesError(f"this math can't be typeset: {cause}", "Write `\\$` for a dollar sign.") from None
+    return f'<span class="equation" tabindex="0">{mathml}</span>' if display else mathml
+
+
+def code_html(code: str, language: str) -> str:
+    return (
+        f'<pre tabindex="0"><code>{_highlighted(code, language) if language else escape(code)}</code></pre>\n'
+    )
+
+
+def _highlighted(code: str, language: str) -> str:
+    from pygments import formatters, highlight, lexers, util  # only pages with code pay for it
+
+    try:
+        lexer = lexers.get_lexer_by_name(language, stripnl=False)
+    except util.ClassNotFound:
+        return escape(code)
+    return highlight(code, lexer, formatters.HtmlFormatter(nowrap=True))
