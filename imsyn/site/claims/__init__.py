@@ -1,0 +1,1 @@
+"""Claims that check themselves: live numbers, verdicts, registration, review and weak foundations."""

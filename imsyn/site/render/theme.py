@@ -1,0 +1,71 @@
+"""The templates and static files: the notebook's own where it has them, else the default theme's."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from imsyn.core.files import visible_files
+from imsyn.core.problems import Failure, error
+from imsyn.record.labels import count_text
+
+_PACKAGE = Path(__file__).parents[2]
+# The wheel holds the theme inside the package. A checkout has it at the top.
+DEFAULT_THEME = _PACKAGE / "theme" if (_PACKAGE / "theme").exists() else _PACKAGE.parent
+
+
+class Theme:
+    def __init__(self, root: Path) -> None:
+        self.folders = [root / "site_src", DEFAULT_THEME]
+        # A template can run any Python unless it is sandboxed. Ours need no such check, which is slow.
+        kind = ImmutableSandboxedEnvironment if (root / "site_src/templates").exists() else jinja2.Environment
+        self.environment = kind(
+            loader=jinja2.FileSystemLoader([folder / "templates" for folder in self.folders], "utf-8-sig"),
+            autoescape=jinja2.select_autoescape(["html", "xml"]),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.environment.filters["counted"] = count_text
+
+    def render(self, template: str, **context: Any) -> str:
+        with self._blaming_templates():
+            return self.environment.get_template(template).render(context)
+
+    def piece(self, macro: str, *arguments: Any) -> Markup:
+        """One of the small things in pieces.html that stand within prose."""
+        with self._blaming_templates():
+            return Markup(getattr(self.environment.get_template("pieces.html").module, macro)(*arguments))
+
+    def static_files(self) -> dict[str, Path]:
+        plotly = find_spec("plotly")  # only its script is wanted, and importing it is slow
+        assert plotly and plotly.origin
+        files = {"static/plotly.min.js": Path(plotly.origin).parent / "package_data/plotly.min.js"}
+        for folder in reversed(self.folders):
+            files |= {file.relative_to(folder).as_posix(): file for file in visible_files(folder / "static")}
+        return files
+
+    @contextmanager
+    def _blaming_templates(self) -> Iterator[None]:
+        try:
+            yield
+        except Failure:
+            raise
+        except Exception as cause:
+            own = self.folders[0] / "templates"
+            frames = [
+                f for f in traceback.extract_tb(cause.__traceback__) if Path(f.filename).is_relative_to(own)
+            ]
+            if not own.exists():
+                raise
+            file, line = (frames[-1].filename, frames[-1].lineno) if frames else (own, None)
+            raise Failure(
+                error(f"the template failed: {getattr(cause, 'message', cause)}", "", file, line)
+            ) from None
