@@ -1,0 +1,3 @@
+title: imsyn notebook
+llm: Claude
+by: llm
