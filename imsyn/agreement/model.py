@@ -56,7 +56,7 @@ class Layer(nn.Module):
         grid = qkv.flatten(0, 1).index_select(0, batch.token_of_slot.flatten())
         q, k, v = grid.unflatten(0, (-1, length)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         # Padding comes last in a sentence, so hiding the future hides it too.
-        future = torch.full((length, length), -math.inf, device=qkv.device).triu(1)
+        future = qkv.new_full((length, length), -math.inf).triu(1)
         weights = torch.add(future, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
         mixed: Tensor = (drop(weights) @ v).transpose(1, 2).flatten(0, 1).flatten(1)
         return mixed.index_select(0, batch.slot_of_token).view(models, count, -1)
@@ -76,7 +76,7 @@ class Models(nn.Module):
         x = drop(_look_up(self.words, batch.tokens) + _look_up(self.places, batch.places))
         for layer in self.layers:
             x = layer(x, batch, drop)
-        return torch.bmm(self.norm(x), self.words.mT).log_softmax(-1)
+        return torch.bmm(self.norm(x), self.words.mT).float().log_softmax(-1)
 
 
 def _look_up(tables: Tensor, ids: Tensor) -> Tensor:

@@ -1,11 +1,14 @@
 """Lays sentences end to end, so that no arithmetic is spent on padding."""
 
+import math
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from imsyn.agreement.grammar import PAD
+
+ROUND_TO = 16  # tokens. A kernel is compiled and kept for each size of product, so sizes should be few
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Packed:
 
     tokens: Tensor  # [models, tokens]
     places: Tensor  # each token's position in its sentence
-    targets: Tensor  # the token that follows, or PAD where a model has fewer tokens than another
+    targets: Tensor  # the token that follows, or PAD in the spare places at the end
     token_of_slot: Tensor  # [models, sentences, length]
     slot_of_token: Tensor  # [models × tokens]
 
@@ -34,7 +37,7 @@ def pack(sentences: Tensor, share_prefixes: bool = False) -> Packed:
     if share_prefixes:
         needed[:, 1:] &= (inputs[:, 1:] != inputs[:, :-1]).cumsum(-1) > 0
     numbers = needed.flatten(1).cumsum(1)
-    count = int(numbers[:, -1].max())
+    count = min(math.ceil(int(numbers[:, -1].max()) / ROUND_TO) * ROUND_TO, needed[0].numel())
     slots = (~needed).flatten(1).argsort(dim=1, stable=True)[:, :count]
     token_of_slot = (numbers - 1).view_as(needed)
     if share_prefixes:

@@ -7,14 +7,13 @@ import functools
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import Any
 
 from imsyn.agreement.description import EVALUATION, INSTRUMENT, setup_lines
 from imsyn.agreement.grammar import Grammar
+from imsyn.agreement.hardware import choose_device, device_details
 from imsyn.agreement.settings import Settings, complaints, read_settings
 from imsyn.core.machine import usable_cores
-from imsyn.core.problems import Failure, error
 from imsyn.exp.trial import Trial
 from imsyn.record.manifest import Params
 
@@ -30,20 +29,9 @@ def describe_params(params: Params) -> dict[str, Any]:
 
 
 def choose_hardware(device: str | None) -> dict[str, Any]:
-    if not find_spec("torch"):
-        raise Failure(error("the agreement task needs PyTorch", "Install it with `pip install torch`."))
-    import torch
-
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    if device == "cpu":
-        return {"device": device, "workers": usable_cores(), "details": {"precision": "float32"}}
-    if (
-        device not in ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
-        or not torch.cuda.is_available()
-    ):
-        raise Failure(error(f"PyTorch finds no device `{device}` here", "Use --device cpu."))
-    details = {"precision": "float32", "gpu": torch.cuda.get_device_name(device)}
-    return {"device": device, "together": MODELS_ON_A_GPU, "details": details}
+    place, precision = choose_device(device)
+    sharing = {"workers": usable_cores()} if place == "cpu" else {"together": MODELS_ON_A_GPU}
+    return {"device": f"{place}/{precision}", "details": device_details(place), **sharing}
 
 
 def estimate_seconds(params: Params, device: str) -> float:
@@ -70,8 +58,8 @@ def _train_together(shape: Settings, trials: list[Trial]) -> list[dict[str, floa
     from imsyn.agreement.training import Trainer, batches
 
     grammars = [Grammar(read_settings(trial.params)) for trial in trials]
-    seeds, device = [trial.seed for trial in trials], trials[0].device
-    trainer = Trainer(shape, seeds, device)
+    seeds, (device, precision) = [trial.seed for trial in trials], choose_device(trials[0].device)
+    trainer = Trainer(shape, seeds, device, precision)
     data = batches(grammars, seeds, device)
     for step in range(shape.steps + 1):
         if step:
@@ -88,11 +76,13 @@ def _seconds_a_step(shape: Settings, device: str) -> float:
     """For one model, from timing a few steps."""
     from imsyn.agreement.training import Trainer, batches
 
+    device, precision = choose_device(device)
     seeds = list(range(1 if device == "cpu" else MODELS_ON_A_GPU))
-    trainer, data = Trainer(shape, seeds, device), batches([Grammar(shape)] * len(seeds), seeds, device)
-    for _ in range(3):
-        trainer.step(next(data))
-    start = time.perf_counter()
+    trainer = Trainer(shape, seeds, device, precision)
+    data = batches([Grammar(shape)] * len(seeds), seeds, device)
     for _ in range(10):
         trainer.step(next(data))
-    return (time.perf_counter() - start) / 10 / len(seeds)
+    start = time.perf_counter()
+    for _ in range(20):
+        trainer.step(next(data))
+    return (time.perf_counter() - start) / 20 / len(seeds)

@@ -1,5 +1,6 @@
 """Trains models of one shape side by side, each on its own data and seed."""
 
+import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,15 +14,22 @@ from imsyn.agreement.settings import Settings
 
 
 class Trainer:
-    def __init__(self, settings: Settings, seeds: list[int], device: str) -> None:
+    """`models` keeps the weights in float32. In lower precision, a copy of it does the arithmetic."""
+
+    def __init__(self, settings: Settings, seeds: list[int], device: str, precision: str = "float32") -> None:
         torch.set_num_threads(1)  # sums, and so results, would otherwise depend on the number of cores
-        self.models = Models(settings, seeds).to(device)
+        self.models = self.working = Models(settings, seeds).to(device)
+        if precision != "float32":
+            self.working = copy.deepcopy(self.models).to(getattr(torch, precision))
+        self.weights: list[Tensor] = list(self.models.parameters())
+        self.working_weights: list[Tensor] = list(self.working.parameters())
+        self.gradients = [torch.zeros_like(weight) for weight in self.weights]
+        for weight, gradient in zip(self.weights, self.gradients, strict=True):
+            weight.grad = gradient
         self.drop = _dropout(settings.dropout, seeds[0], device)
-        weights = dict(self.models.named_parameters())
-        vectors = {name for name in weights if name.endswith(("bias", "gain"))}
         groups = [
-            {"params": [w for name, w in weights.items() if name not in vectors], "weight_decay": 0.1},
-            {"params": [w for name, w in weights.items() if name in vectors], "weight_decay": 0.0},
+            {"params": [weight for weight in self.weights if weight.shape[1] > 1], "weight_decay": 0.1},
+            {"params": [weight for weight in self.weights if weight.shape[1] == 1], "weight_decay": 0.0},
         ]
         self.optimiser = torch.optim.AdamW(groups, lr=settings.lr, betas=(0.9, 0.95), fused=True)
 
@@ -29,21 +37,23 @@ class Trainer:
         """Each model's mean loss per token on its batch of [models, sentences, length] ids."""
         batch = pack(sentences)
         real = batch.targets != PAD
-        scores: Tensor = self.models(batch, self.drop).gather(2, batch.targets[..., None])[..., 0]
+        scores: Tensor = self.working(batch, self.drop).gather(2, batch.targets[..., None])[..., 0]
         return -(scores * real).sum(1) / real.sum(1)
 
     def step(self, sentences: Tensor) -> None:
-        self.optimiser.zero_grad()
-        self.losses(sentences).sum().backward()
-        self._clip_each_model()
-        self.optimiser.step()
+        gradients = torch.autograd.grad(self.losses(sentences).sum(), self.working_weights)
+        with torch.no_grad():
+            torch._foreach_copy_(self.gradients, gradients)
+            self._clip_each_model()
+            self.optimiser.step()
+            if self.working is not self.models:
+                torch._foreach_copy_(self.working_weights, self.weights)
 
     def _clip_each_model(self) -> None:
-        gradients = [weight.grad for weight in self.models.parameters() if weight.grad is not None]
-        norms = torch.stack([gradient.flatten(1).norm(dim=1) for gradient in gradients]).norm(dim=0)
+        norms = torch.stack([gradient.flatten(1).norm(dim=1) for gradient in self.gradients]).norm(dim=0)
         if norms.max() > 1:
             scales = (1 / (norms + 1e-6)).clamp(max=1)[:, None, None]
-            for gradient in gradients:
+            for gradient in self.gradients:
                 gradient.mul_(scales)
 
 
@@ -79,6 +89,6 @@ def _dropout(rate: float, seed: int, device: str) -> Dropout:
 
     def drop(x: Tensor) -> Tensor:
         draws = bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
-        return x * torch.from_numpy((draws >= threshold) * scale).view(x.shape)
+        return x * torch.from_numpy((draws >= threshold) * scale).view(x.shape).to(x.dtype)
 
     return drop
