@@ -20,7 +20,7 @@ def setup_lines(settings: Settings) -> dict[str, str]:
     # A language too small to fill a dataset gives each seed a slightly different number of sentences.
     about = "" if sum(sizes) == DATASET_SIZE else "about "
     epoch = math.ceil(sizes[0] / settings.batch)
-    pairing = "Zipfian: the subject at offset k from the verb has weight (k+1)^−α"
+    pairing = "the subject at offset k from the verb has weight (k+1)^−α"
     return {
         "model": (
             f"GPT with tied embeddings · {settings.layers} layers × {settings.heads} heads"
@@ -35,7 +35,7 @@ def setup_lines(settings: Settings) -> dict[str, str]:
             f"{settings.vocab} nouns and {settings.vocab} verbs ({settings.tokens} tokens)"
             f" · holdout {settings.holdout} unseen nouns for each verb"
         ),
-        "pairing": pairing if settings.pairing == "zipfian" else "oneshot: each verb has a single subject",
+        "pairing": pairing if settings.pairing == "zipfian" else "each verb has a single subject",
         "data regime": (
             f"one dataset of {about}{sum(sizes):,} distinct sentences, {sizes[0]:,} to train on"
             f" · {epoch:,} steps an epoch · {settings.steps / epoch:.1f} epochs"

@@ -16,6 +16,7 @@ from imsyn.agreement.settings import Settings, complaints, read_settings
 from imsyn.core.machine import usable_cores
 from imsyn.exp.trial import Trial
 from imsyn.record.manifest import Params
+from imsyn.record.results import Results
 
 MODELS_ON_A_GPU = 64
 
@@ -37,6 +38,12 @@ def choose_hardware(device: str | None) -> dict[str, Any]:
 def estimate_seconds(params: Params, device: str) -> float:
     settings = read_settings(params)
     return settings.steps * _seconds_a_step(settings.shape, device)
+
+
+def draw_figures(results: Results) -> dict[str, Any]:
+    from imsyn.agreement.figure import seen_and_unseen
+
+    return {"seen_and_unseen": figure} if (figure := seen_and_unseen(results)) else {}
 
 
 def train(trial: Trial) -> dict[str, float]:

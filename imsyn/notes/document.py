@@ -32,6 +32,8 @@ class Reference(_Slot):
 class Citation(_Slot):
     keys: list[str]
     locator: str = ""
+    words_before: str = ""
+    of_figure: bool = False  # a mark beside a quoted figure, and not part of the sentence
 
 
 class LiveNumber(_Slot):

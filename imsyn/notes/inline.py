@@ -13,6 +13,7 @@ _CITATION = re.compile(
 )
 LIVE_NUMBER = re.compile(r"\{\{([^{}]*)\}\}")
 _ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W*(?:by|llm)\b)([^{}]*)\}", re.IGNORECASE)
+_SPACED_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(([^<>\[\]\n]{1,300}?\.[A-Za-z]{3,4})\)")
 _STRAY_PROVENANCE = re.compile(r"\{\s*by\s*[=:]", re.IGNORECASE)
 
 
@@ -31,7 +32,8 @@ def reference_rule(state: StateInline, silent: bool) -> bool:
 def citation_rule(state: StateInline, silent: bool) -> bool:
     if not (match := _CITATION.match(state.src, state.pos, state.posMax)):
         return False
-    return _push(state, silent, match.end(), Citation(re.findall(r"@([^\s,;]+)", match[1]), match[2] or ""))
+    keys, before = re.findall(r"@([^\s,;]+)", match[1]), state.src[max(state.pos - 100, 0) : state.pos]
+    return _push(state, silent, match.end(), Citation(keys, match[2] or "", " ".join(before.split())))
 
 
 def braces_rule(state: StateInline, silent: bool) -> bool:
@@ -46,6 +48,18 @@ def braces_rule(state: StateInline, silent: bool) -> bool:
         hint = "Write `[the words]{by=llm}` with no space between, or put `::: llm` around a passage."
         return _push(state, silent, state.pos + 1, NotesError("this `by` applies to nothing", hint))
     return False
+
+
+def spaced_image_rule(state: StateInline, silent: bool) -> bool:
+    """Markdown wants an address with spaces in angle brackets, and few people know it."""
+    if not (match := _SPACED_IMAGE.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        image = state.push("image", "img", 0)
+        image.attrs["src"], image.children = state.md.normalizeLink(match[2].strip()), []
+        state.md.inline.parse(match[1], state.md, state.env, image.children)
+    state.pos = match.end()
+    return True
 
 
 def span_rule(state: StateInline, silent: bool) -> bool:
@@ -65,8 +79,7 @@ def span_rule(state: StateInline, silent: bool) -> bool:
     state.posMax = limit
     state.push("span_close", "span", -1)
     if "source" in attributes:
-        state.append_pending(" ")
-        _push(state, silent, end, Citation([attributes["source"].lstrip("@")]))
+        _push(state, silent, end, Citation([attributes["source"].lstrip("@")], of_figure=True))
     state.pos = braces.end()
     return True
 

@@ -11,7 +11,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from imsyn.notes.attributes import NotesError
 from imsyn.notes.fences import fence_rule
-from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, span_rule
+from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, spaced_image_rule, span_rule
 
 _MATH = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 
@@ -37,6 +37,7 @@ def dialect() -> MarkdownIt:
     md.inline.ruler.before("math_inline", "braces", braces_rule)
     md.inline.ruler.before("link", "citation", citation_rule)
     md.inline.ruler.after("link", "span", span_rule)
+    md.inline.ruler.after("image", "spaced_image", spaced_image_rule)
     # Plain text is skipped up to the next character that some rule begins with. The default has many more.
     md.inline.terminator_re = re.compile(r"[\n\\`*_~\[\]!<&$@{]")
     return md

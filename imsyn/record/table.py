@@ -12,7 +12,6 @@ class Row:
     arm: str
     sample: Sample | None  # the main metric at the reported point
     headline: str  # 88.0 ±6.0 @ α=1.4
-    per_seed: dict[int, str]
     reported: list[str]  # the manifest's `report` metrics at the same point
     comparison: Comparison | None
     difference: str  # +1.2 [-0.3, +2.7]
@@ -68,7 +67,6 @@ def _row(results: Results, arm: str) -> Row:
         arm=arm,
         sample=sample,
         headline=results.text(cell, metric) + (f" @ {point_text(cell.point)}" if cell and cell.point else ""),
-        per_seed={seed: show(value) for seed, value in sample.by_seed.items()} if sample else {},
         reported=[results.text(cell, name) for name in results.manifest.report],
         comparison=comparison,
         difference=difference,

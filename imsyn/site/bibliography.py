@@ -11,12 +11,17 @@ from imsyn.core.problems import Failure, Problem, error
 
 
 class Work(Struct):
-    label: str  # Hobbs and McCoy 2026
+    short: str  # Hobbs and McCoy
     authors: str
     year: str
     title: str
     venue: str
     url: str
+
+    def label(self, words_before: str = "") -> str:
+        """Only the year, where the sentence has just named the authors."""
+        is_named = self.year and words_before.endswith(self.short)
+        return self.year if is_named else f"{self.short} {self.year}".strip()
 
 
 def read_bibliography(root: Path) -> tuple[dict[str, Work], list[Problem]]:
@@ -56,25 +61,27 @@ def read_bibliography(root: Path) -> tuple[dict[str, Work], list[Problem]]:
 
 def _work(written: dict[str, str], fields: dict[str, str]) -> Work:
     authors = fields.get("author") or fields.get("editor", "")
-    is_organisation = re.fullmatch(r"\{[^{}]*\}", written.get("author", ""))
-    names = [authors] if is_organisation else [name for name in authors.split(" and ") if name.strip(", ")]
-    surnames = [
-        name if is_organisation else name.split(",")[0] if "," in name else name.split()[-1] for name in names
-    ]
+    if re.fullmatch(r"\{[^{}]*\}", written.get("author", "")):  # an organisation
+        names = surnames = [authors]
+    else:
+        parts = [name.split(",") for name in authors.split(" and ") if name.strip(", ")]
+        names = [" ".join(reversed(name)).strip() for name in parts]
+        surnames = [name[0] if name[1:] else name[0].split()[-1] for name in parts]
+    title = fields.get("title", "")
     many = len(surnames) > 2 or "others" in surnames
-    year = fields.get("year") or fields.get("date", "")[:4]
-    short = f"{surnames[0]} et al." if many else " and ".join(surnames) or fields.get("title", "")
-    url = written.get("url", "").replace("\\_", "_")
-    if not url.startswith(("https://", "http://")):
-        doi, eprint = written.get("doi"), written.get("eprint")
-        url = f"https://doi.org/{doi}" if doi else f"https://arxiv.org/abs/{eprint}" if eprint else ""
-    venue = next(
-        (
-            fields[key]
-            for key in ("journal", "booktitle", "publisher", "howpublished", "note")
-            if key in fields
-        ),
-        "",
+    venues = ("journal", "booktitle", "publisher", "howpublished", "note")
+    return Work(
+        short=f"{surnames[0]} et al." if many else " and ".join(surnames) or title,
+        authors=" and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])),
+        year=fields.get("year") or fields.get("date", "")[:4],
+        title=title,
+        venue=next((fields[key] for key in venues if key in fields), ""),
+        url=_address(written),
     )
-    in_order = [" ".join(reversed(name.split(", "))) if not is_organisation else name for name in names]
-    return Work(f"{short} {year}".strip(), ", ".join(in_order), year, fields.get("title", ""), venue, url)
+
+
+def _address(written: dict[str, str]) -> str:
+    if (url := written.get("url", "").replace("\\_", "_")).startswith(("https://", "http://")):
+        return url
+    doi, eprint = written.get("doi"), written.get("eprint")
+    return f"https://doi.org/{doi}" if doi else f"https://arxiv.org/abs/{eprint}" if eprint else ""

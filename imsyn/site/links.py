@@ -27,20 +27,14 @@ def place_in_site(notebook: Notebook, page: Outline, path: Path) -> tuple[str, P
             "it leads outside the notebook", "Copy the file in, and link to it by a relative path."
         )
     for name in {path.relative_to(root).as_posix(), real.relative_to(root).as_posix()}:
-        _refuse_private(notebook, page, name)
+        _refuse_private(notebook, name, page.draft)
     name = path.relative_to(root).as_posix()
     url = name.removeprefix("site_src/") if name.startswith(("runs/", "site_src/")) else f"linked/{name}"
-    if (
-        (source := source_of(name)) in notebook.targets.nodes
-        and source
-        and name in (source.notes, source.path)
-    ):
+    source = source_of(name)
+    if source and source in notebook.targets.nodes and name in (source.notes, source.path):
         return source.url, None
-    if (
-        url in GENERATED_PAGES
-        or url == "index.html"
-        or (url in notebook.urls and not notebook.urls[url].draft)
-    ):
+    is_page = url in notebook.urls and not notebook.urls[url].draft
+    if is_page or url in ("index.html", *GENERATED_PAGES):
         return url, None
     if not os.path.isfile(real):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise Unresolved("there is no such file", "Paths are relative to the notes file.")
@@ -48,17 +42,24 @@ def place_in_site(notebook: Notebook, page: Outline, path: Path) -> tuple[str, P
     return url, None if source and name == f"{source.path}/manifest.json" else real
 
 
-def _refuse_private(notebook: Notebook, page: Outline, name: str) -> None:
+def may_publish(notebook: Notebook, path: Path, from_draft: bool = False) -> bool:
+    """Whether what a path really leads to, through any symbolic link, may leave the notebook."""
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(notebook.root) or not real.exists():
+        return False
+    try:
+        _refuse_private(notebook, real.relative_to(notebook.root).as_posix(), from_draft)
+    except Unresolved:
+        return False
+    return True
+
+
+def _refuse_private(notebook: Notebook, name: str, from_draft: bool) -> None:
     parts = name.split("/")
     if any(part.startswith(".") for part in parts) or (parts[0] == "runs" and "work" in parts[2:4]):
         raise Unresolved("hidden files and work/ are never published", "Copy the file into the run's files/.")
     source = source_of(name)
-    if (
-        source in notebook.targets.nodes
-        and source
-        and not page.draft
-        and notebook.targets.nodes[source][-1].page.draft
-    ):
-        raise Unresolved(
-            "it is part of a draft, and this page is published", f"Publish {source.notes}, or remove this."
-        )
+    nodes = notebook.targets.nodes.get(source) if source else None
+    if source and nodes and nodes[-1].page.draft and not from_draft:
+        hint = f"Publish {source.notes}, or remove this."
+        raise Unresolved("it is part of a draft, and this page is published", hint)

@@ -74,15 +74,10 @@ class Targets:
         return self._choose(name, [self.investigations[name]], origin, "")
 
     def hint_for(self, name: str) -> str:
-        """Comparing a name with every other is slow, so only those that begin or end alike are tried."""
-        near = closest(
-            name, [*self._by_ends.get(name[:4], [])[-200:], *self._by_ends.get(name[-4:], [])[-200:]]
-        )
-        return (
-            f"Did you mean `{near}`?"
-            if near
-            else "Give a block that anchor with `{#…}`, or correct the name."
-        )
+        """Comparing a name with every other is slow, so those that begin or end alike are tried."""
+        if near := closest(name, [each for end in _ends(name) for each in self._by_ends.get(end, [])[-100:]]):
+            return f"Did you mean `{near}`?"
+        return "Give a block that anchor with `{#…}`, or correct the name."
 
     def _choose(self, name: str, found: list[Node], origin: Outline, nothing: str) -> Node:
         if not found:
@@ -100,8 +95,7 @@ class Targets:
         # An anchor published twice is reported where it is defined, not at each reference.
         if len(published) > 1 and not all(node.block for node in published):
             meanings = [
-                node.page.source.id if not node.block else f"a block in {node.page.source.id}"
-                for node in published
+                f"the {node.kind} {'in ' * bool(node.block)}{node.page.source.id}" for node in published
             ]
             raise Unresolved(
                 f"`{name}` could mean {' or '.join(meanings[:10])}",
@@ -117,6 +111,10 @@ class Targets:
     def _by_ends(self) -> dict[str, list[str]]:
         groups = defaultdict(list)
         for name in (*self.anchors, *self.runs, *self.investigations):
-            groups[name[:4]].append(name)
-            groups[name[-4:]].append(name)
+            for end in _ends(name):
+                groups[end].append(name)
         return groups
+
+
+def _ends(name: str) -> list[str]:
+    return [name[:5], name[-5:], name[:2], name[-2:]]

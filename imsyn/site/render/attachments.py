@@ -1,6 +1,5 @@
 """The files that leave a run's folder with its page, and how the page shows them."""
 
-import os
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,9 @@ from imsyn.core.files import visible_files
 from imsyn.core.problems import Problem, error
 from imsyn.record.labels import trial_text
 from imsyn.record.results import Results
+from imsyn.site.links import may_publish
+from imsyn.site.notebook import Notebook
+from imsyn.site.outline import Outline
 
 PUBLIC_FILES = ("experiment.yaml", "metrics.jsonl")
 PUBLIC_FOLDERS = ("images", "curves", "files")
@@ -44,29 +46,20 @@ class Attachments:
     has_metrics: bool
 
 
-def public_files(root: Path, run: Path) -> tuple[dict[str, Path], list[Problem]]:
+def public_files(notebook: Notebook, page: Outline) -> tuple[dict[str, Path], list[Problem]]:
     """By path within the run's folder."""
+    run = notebook.root / page.source.path
     files = [run / name for name in PUBLIC_FILES if (run / name).exists()]
     files += (file for folder in PUBLIC_FOLDERS for file in visible_files(run / folder))
-    inside = {parent: parent.resolve().is_relative_to(root) for parent in {file.parent for file in files}}
-    found, problems = {}, []
-    for file in files:
-        if not inside[file.parent] or (file.is_symlink() and not may_be_linked_to(root, file)):
-            problems.append(
-                error("this is a link to something that can't be published", "Copy the file in.", file)
-            )
-        else:
-            found[str(file)[len(str(run)) + 1 :].replace(os.sep, "/")] = file
-    return found, problems
+    linked = [*files, *(run / name for name in PUBLIC_FOLDERS), run]
+    refused = [path for path in linked if path.is_symlink() and not may_publish(notebook, path, page.draft)]
+    if refused:
+        return {}, [unpublishable(path) for path in refused]
+    return {str(file)[len(str(run)) + 1 :]: file for file in files}, []
 
 
-def may_be_linked_to(root: Path, link: Path) -> bool:
-    real = link.resolve()
-    return (
-        real.is_file()
-        and real.is_relative_to(root)
-        and not any(p[0] == "." for p in real.relative_to(root).parts)
-    )
+def unpublishable(link: Path) -> Problem:
+    return error("this is a link to something that can't be published", "Copy the file in.", link)
 
 
 def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:

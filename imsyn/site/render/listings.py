@@ -8,8 +8,9 @@ from datetime import date
 from markupsafe import Markup
 
 from imsyn.core.files import read_text
-from imsyn.core.problems import Failure, error
-from imsyn.site.render.attachments import may_be_linked_to
+from imsyn.core.problems import Failure
+from imsyn.site.links import may_publish
+from imsyn.site.render.attachments import unpublishable
 from imsyn.site.render.context import Context, Files, Rendered, plain_text
 from imsyn.site.render.summaries import conclusions, entry, home_summary
 
@@ -109,10 +110,8 @@ def _fixed(context: Context) -> Files:
     if (domain := root / "site_src/CNAME").exists():
         static["CNAME"] = domain
     for file in static.values():
-        if file.is_relative_to(root / "site_src") and not may_be_linked_to(root, file):
-            raise Failure(
-                error("this is a link to something that can't be published", "Copy the file in.", file)
-            )
+        if file.is_relative_to(root / "site_src") and not may_publish(context.notebook, file):
+            raise Failure(unpublishable(file))
     style = Markup(read_text(static["static/theme.css"]).replace("</", "<\\/"))
     files: Files = {**static, ".nojekyll": b""}
     return files | _page(context, "how-to-read.html") | _page(context, "404.html", style=style)

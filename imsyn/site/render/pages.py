@@ -63,7 +63,7 @@ def _run(context: Context, page: Page, results: Results, rendered: Rendered) -> 
     notebook, source, manifest = context.notebook, page.outline.source, results.manifest
     for code in filter(None, (manifest.code, *(event.code for event in manifest.history))):
         code.repo = notebook.config.repo or code.repo
-    files, problems = public_files(notebook.root, notebook.root / source.path)
+    files, problems = public_files(notebook, page.outline)
     rendered.problems += problems
     made = {
         "manifest.json": encode_manifest(manifest),

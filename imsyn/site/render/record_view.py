@@ -1,13 +1,12 @@
 """A run's record as the templates see it: Setup, Checks, Results and Children."""
 
-import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 
 from imsyn.record.checks import Check, run_checks
 from imsyn.record.labels import point_text, symbol, trial_text, value_text, values_text
 from imsyn.record.manifest import Manifest, SetupRow
-from imsyn.record.results import Results
+from imsyn.record.results import Cell, Results
 from imsyn.record.table import Row, headline_heading, table_rows
 
 MAX_SWEEP_ROWS = 400
@@ -33,7 +32,8 @@ class SetupEntry:
 @dataclass(slots=True)
 class ArmView:
     row: Row
-    dots: list[tuple[str, int, str]]  # each seed's place along the strip in percent, its number and value
+    values: list[str]  # in the order of their seeds
+    dots: list[str]  # each one's place along the strip, in percent
     mean_at: str
     x: str
     peak: str
@@ -133,18 +133,13 @@ def _arms(results: Results) -> list[ArmView]:
     views = []
     for row in rows:
         cell, sample = results.reported[row.arm], row.sample
-        seeds = itertools.islice(sample.by_seed.items() if sample else [], MAX_SEEDS)
-        params = (
-            results.params(cell)
-            if cell
-            else manifest.arms[row.arm].params
-            if row.arm in manifest.arms
-            else {}
-        )
+        shown = sample.values[:MAX_SEEDS] if sample else []
+        params = results.params(cell or Cell(row.arm, {}))
         views.append(
             ArmView(
                 row=row,
-                dots=[(place(value), seed, row.per_seed[seed]) for seed, value in seeds],
+                values=[results.precision(manifest.metric)(value) for value in shown],
+                dots=[place(value) for value in shown],
                 mean_at=place(sample.mean) if sample else "",
                 x=value_text(params.get(manifest.x or "", "–")),
                 peak=results.precision(manifest.metric)(sample.mean) if sample else "–",

@@ -74,7 +74,9 @@ class SlotFiller:
                 self.complain(f"the bibliography has no `{key}`", hint, slot.line)
         known = {key: works[key] for key in slot.keys if key in works}
         self.cited |= known
-        return self.context.theme.piece("citation", known, slot.locator, slot.in_link)
+        labels = {key: work.label(slot.words_before) for key, work in known.items()}
+        macro = "source" if slot.of_figure and not slot.in_link else "citation"
+        return self.context.theme.piece(macro, labels, slot.locator, slot.in_link)
 
     def _expectation(self, slot: Expectation) -> str:
         rows = []

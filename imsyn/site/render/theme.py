@@ -1,5 +1,6 @@
 """The templates and static files: the notebook's own where it has them, else the default theme's."""
 
+import functools
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,20 +21,32 @@ _PACKAGE = Path(__file__).parents[2]
 DEFAULT_THEME = _PACKAGE / "theme" if (_PACKAGE / "theme").exists() else _PACKAGE.parent
 
 
+def _environment(kind: type[jinja2.Environment], folders: list[Path]) -> jinja2.Environment:
+    environment = kind(
+        loader=jinja2.FileSystemLoader([folder / "templates" for folder in folders], "utf-8-sig"),
+        autoescape=jinja2.select_autoescape(["html", "xml"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["counted"] = count_text
+    return environment
+
+
+@functools.cache
+def _default() -> jinja2.Environment:
+    return _environment(jinja2.Environment, [DEFAULT_THEME])
+
+
 class Theme:
     def __init__(self, root: Path) -> None:
         self.folders = [root / "site_src", DEFAULT_THEME]
+        has_own = (root / "site_src/templates").exists()
         # A template can run any Python unless it is sandboxed. Ours need no such check, which is slow.
-        kind = ImmutableSandboxedEnvironment if (root / "site_src/templates").exists() else jinja2.Environment
-        self.environment = kind(
-            loader=jinja2.FileSystemLoader([folder / "templates" for folder in self.folders], "utf-8-sig"),
-            autoescape=jinja2.select_autoescape(["html", "xml"]),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
+        self.environment = (
+            _environment(ImmutableSandboxedEnvironment, self.folders) if has_own else _default()
         )
-        self.environment.filters["counted"] = count_text
 
     def render(self, template: str, **context: Any) -> str:
         with self._blaming_templates():

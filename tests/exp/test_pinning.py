@@ -1,0 +1,86 @@
+"""Which code a run was made on, and running it again from there."""
+
+import pytest
+from lab import EXPERIMENT, TASK, Lab, text
+
+from imsyn.core.git import public_address
+
+SMALL = "name: demo\ntask: task.py:train\nmetric: score\ngoal: max\nreplicates: 2\n"
+
+
+@pytest.mark.parametrize(
+    ("remote", "public"),
+    [
+        ("https://user:TOKEN@example.org/lab.git", "https://example.org/lab"),
+        ("git@github.com:me/lab.git", "https://github.com/me/lab"),
+        ("ssh://git@ssh.github.com:443/me/lab.git", "https://github.com/me/lab"),
+        ("https://example.org/lab.git?token=TOKEN", "https://example.org/lab"),
+        ("ada@cluster.example.org:lab.git", None),
+        ("https://git.corp/lab", None),
+        ("/home/ada/lab.git", None),
+    ],
+)
+def test_a_remote_is_recorded_as_its_public_address_or_not_at_all(remote, public):
+    assert public_address(remote) == public
+
+
+@pytest.mark.parametrize("repository", [False, True])
+def test_without_a_commit_it_runs_and_the_page_says_so(lab, repository):
+    if repository:
+        lab.git("init")
+    assert "The code isn't pinned" in text(lab.page(lab.train(SMALL).publish()).find(id="_replicate"))
+
+
+def test_uncommitted_code_is_marked_and_its_patch_is_kept(lab):
+    lab.write("task.py", TASK)
+    lab.commit()
+    lab.write("README.md", "Not code.")
+    lab.write("experiment.yaml", EXPERIMENT)
+    assert not lab.train(SMALL).manifest["code"]["dirty"]
+
+    lab.write("helper.py", "RATE = 1\n")
+    run = lab.train(SMALL, TASK + "# Changed.\n").publish()
+    assert "made on uncommitted code" in text(lab.page(run).find(id="_replicate"))
+    lab.git("clone", ".", "../clone")
+    lab.git("-C", "../clone", "apply", run.path / "work/uncommitted.patch")
+    for name in ("task.py", "helper.py"):
+        assert (lab.root.parent / "clone" / name).read_text() == (lab.root / name).read_text()
+
+
+def test_following_replicate_in_a_new_clone_gives_the_same_metrics(lab):
+    run = lab.train(SMALL, commit=True).publish()
+    lab.write("task.py", "def train(trial): return {'score': 0}")
+    lab.commit()
+    checkout, command = (code.get_text().splitlines()[0] for code in lab.page(run).select("#_replicate pre"))
+    lab.git("clone", ".", "../clone")
+    clone = Lab(lab.root.parent / "clone")
+    clone.command(*checkout.split())
+    clone.write("experiment.yaml", lab.built()[f"runs/{run.path.name}/experiment.yaml"])
+    clone.command(*command.split())
+    (again,) = clone.runs()
+    assert again.metrics == run.metrics and again.manifest["code"] == run.manifest["code"]
+
+
+def test_verify_runs_the_pinned_code_and_not_what_is_installed(lab, monkeypatch):
+    lab.write("src/helper.py", "RATE = 1")
+    monkeypatch.setenv("PYTHONPATH", str(lab.root / "src"))
+    task = "import helper\ndef train(trial): return {'score': helper.RATE * trial.seed}"
+    run = lab.train(SMALL, task, commit=True).publish()
+    lab.write("src/helper.py", "RATE = 2000")
+    lab.commit()
+    assert lab.exp("verify", "demo", "--all").stdout == "identical: 2 trials run again\n"
+    assert "2 trials run again from the pinned code identical" in text(lab.page(run).select_one(".history"))
+    assert len(lab.runs()) == 1 and len(lab.git("worktree", "list").splitlines()) == 1
+
+
+def test_verify_fails_on_a_difference_unless_the_environment_differs_too(lab):
+    run = lab.train(SMALL, "import os\ndef train(trial): return {'score': os.getpid()}", commit=True)
+    assert lab.exp("verify", "demo", "--sample", 1, fails=True).stdout.endswith(
+        "differs: 1 trial run again\n"
+    )
+    lab.edit(run.path / "manifest.json", '"processor": "', '"processor": "Another ')
+    assert "differs in another environment: 1 trial" in lab.exp("verify", "demo", "--sample", 1).stdout
+    assert [each["outcome"] for each in run.manifest["verifications"]] == [
+        "differs",
+        "differs in another environment",
+    ]

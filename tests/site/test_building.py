@@ -1,0 +1,304 @@
+"""What a build writes, what it keeps out, and what it refuses."""
+
+import json
+import random
+import shutil
+import signal
+
+import pytest
+from lab import PUBLISHED, eventually, files_in, text
+
+from imsyn.site.build import build
+
+SECRET = "::: conclusion Zebrafish {#zebrafish}\nZebrafish rests on @{open}.\n:::\n"
+
+
+def searchable_bytes(files):
+    import gzip
+
+    return b"".join(
+        name.encode() + (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data)
+        for name, data in files.items()
+    ).lower()
+
+
+def test_no_trace_of_a_draft_is_built(lab):
+    lab.write("site_src/site.yaml", "title: Lab\nurl: https://example.org\n")
+    lab.record("other", PUBLISHED + "::: result Open {#open}\nCatfish.\n:::\n")
+    lab.record("zebrafish_run", SECRET)
+    lab.write("runs/zebrafish_run/images/zebrafish.png", b"image")
+    lab.write("site_src/zebrafish.md", "---\ndraft: true\n---\n# Zebrafish\n@{open}")
+    lab.record("archived", PUBLISHED + "Zebrafish", id="_archive/zebrafish")
+    assert "Built 1 page into build (2 drafts left out)" in lab.site("build").output
+    assert b"catfish" in searchable_bytes({k: v for k, v in lab.built().items() if k.startswith("pagefind/")})
+    assert b"zebrafish" not in searchable_bytes(lab.built())
+
+
+def test_an_unpublished_run_leaves_nothing_behind(lab):
+    lab.write("site_src/site.yaml", "title: Lab\n")
+    lab.record("other", PUBLISHED + "::: result Open {#open}\n:::\n")
+    lab.record("zebrafish_run", PUBLISHED + SECRET)
+    lab.site("build")
+    assert b"zebrafish" in searchable_bytes(lab.built())
+    lab.write("runs/zebrafish_run/notes.md", SECRET)
+    lab.site("build")
+    assert b"zebrafish" not in searchable_bytes(lab.built())
+    assert not (lab.root / "build/runs/zebrafish_run").exists()
+
+
+@pytest.mark.parametrize(
+    "notes", ["@{zebrafish}", "@{hidden}", '{{ mean(run="hidden") }}', "[it](../hidden/notes.md)"]
+)
+def test_a_published_page_cannot_lean_on_a_draft(lab, notes):
+    lab.record("hidden", SECRET)
+    assert "draft, and this page is published" in lab.errors_in(notes)
+
+
+def test_a_problem_in_a_draft_is_only_a_warning_even_when_strict(lab):
+    lab.record("good")
+    lab.record("broken", "@{nowhere}")
+    lab.write("runs/broken/manifest.json", '{"format": 1, "na')
+    output = lab.site("build", "--strict").output
+    assert "runs/broken/manifest.json:1: warning: the manifest is damaged" in output
+    assert "runs/good/index.html" in lab.built()
+
+
+def test_running_something_again_changes_no_published_page(lab):
+    notes = "::: result R {#r}\n@{r} @{demo}\n:::\n"
+    lab.page(lab.record("demo", PUBLISHED + notes, id="1_demo"))
+    before = lab.built()
+    lab.record("demo", notes, id="2_demo")
+    assert "warning" not in lab.site("build").output
+    assert lab.built() == before
+
+
+def test_an_anchor_published_twice_is_an_error(lab):
+    lab.record("other", PUBLISHED + "::: result {#a}\n:::\n")
+    assert "the anchor `a` is published twice" in lab.errors_in("::: result {#a}\n:::\n")
+
+
+def test_only_the_public_parts_of_a_run_leave_it(lab):
+    for name in (
+        "work/log.txt",
+        "model.pt",
+        "registered.md",
+        "files/.env",
+        "files/sample.txt",
+        "curves/a.jsonl",
+        "extra.csv",
+    ):
+        lab.write(f"runs/demo/{name}", "content")
+    lab.page_of(
+        "[More](extra.csv)", code={"repo": "https://me:TOKEN@example.org/lab.git", "commit": "a" * 40}
+    )
+    assert {name.removeprefix("runs/demo/") for name in lab.built() if name.startswith("runs/demo/")} == {
+        *["index.html", "manifest.json", "metrics.jsonl", "results.csv", "results.json"],
+        *["files/sample.txt", "curves/a.jsonl", "extra.csv"],
+    }
+    assert not any(b"me:TOKEN" in content for content in lab.built().values())
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["../../../outside.txt", "%2e%2e/%2e%2e/%2e%2e/outside.txt", "link.txt", "work/log.txt", "../../.env"],
+)
+def test_a_link_to_what_is_private_is_refused(lab, address):
+    for name in ("../outside.txt", "runs/demo/work/log.txt", ".env"):
+        lab.write(name, "private")
+    (lab.root / "runs/demo/link.txt").symlink_to(lab.root.parent / "outside.txt")
+    assert "notes.md:4: can't link to" in lab.errors_in(f"[it]({address})")
+
+
+@pytest.mark.parametrize("target", ["../outside.txt", "runs/demo/work/log.txt", "runs/hidden/notes.md"])
+def test_a_symbolic_link_cannot_carry_private_files_out(lab, target):
+    lab.record("hidden", SECRET)
+    lab.write("runs/demo/files/kept.txt", "")
+    (lab.root / "runs/demo/files/link.txt").symlink_to(lab.write(target, "private").resolve())
+    assert "can't be published" in lab.errors_in("")
+
+
+@pytest.mark.parametrize("out", [".", "..", "runs", "site_src/x", "code"])
+def test_an_output_folder_that_holds_anything_else_is_refused(lab, out):
+    lab.record("demo")
+    lab.write("code/index.html", "mine")
+    before = files_in(lab.root.parent)
+    lab.site("build", "--out", out, fails=True)
+    assert files_in(lab.root.parent) == before
+
+
+def test_a_failed_build_leaves_the_site_as_it_was(lab):
+    lab.page_of("Good.")
+    before = lab.built()
+    lab.record("new")
+    lab.errors_in("@{nowhere}")
+    assert lab.built() == before
+
+
+def test_check_reports_as_json_and_writes_nothing(lab):
+    lab.record("demo", PUBLISHED + "::: result {#peak}\n@{peek}\n:::\n")
+    before = files_in(lab.root)
+    assert json.loads(lab.site("check", "--json", fails=True).stdout)["problems"] == [
+        {
+            "severity": "error",
+            "file": "runs/demo/notes.md",
+            "line": 5,
+            "message": "nothing in the notebook is called `peek`",
+            "hint": "Did you mean `peak`?",
+        }
+    ]
+    assert files_in(lab.root) == before
+
+
+def test_the_notebook_can_replace_parts_of_the_theme_but_not_run_code(lab):
+    lab.write("site_src/static/custom.css", "p { color: red }")
+    lab.write("site_src/templates/page.html", "<h1>Mine: {{ notes.title }}</h1>")
+    lab.write("site_src/about.md", "# About")
+    lab.record("demo")
+    assert text(lab.page("about.html")) == "Mine: About"
+    assert lab.built()["static/custom.css"] == b"p { color: red }"
+    lab.write("site_src/templates/page.html", "\n{{ notes.__init__.__globals__ }}")
+    assert "site_src/templates/page.html:2: the template failed" in lab.site("build", fails=True).output
+
+
+def test_building_imports_neither_torch_nor_matplotlib_and_works_from_any_folder(lab):
+    lab.record("demo", PUBLISHED + "::: hypothesis\n```expect\nmean() > 0\n```\n:::\n")
+    program = """if True:
+        import sys
+        from imsyn.cli.site import main
+        main(["build"], standalone_mode=False)
+        assert not {"torch", "matplotlib", "plotly"} & set(sys.modules)
+    """
+    lab.command("python", "-c", program, cwd=lab.root / "runs/demo")
+    assert "runs/demo/index.html" in lab.built()
+
+
+def test_a_shallow_clone_elsewhere_gives_the_same_site(lab):
+    lab.write("site_src/site.yaml", "title: Lab\n")
+    lab.commit()
+    lab.page_of("::: result R {#r}\n{{ mean() }}\n:::\n")
+    lab.commit()
+    lab.git("clone", "--depth=1", lab.root.as_uri(), "../clone")
+    lab.command("imsyn-site", "build", cwd=lab.root.parent / "clone")
+    assert lab.built("../clone/build") == lab.built()
+
+
+@pytest.mark.parametrize("damage", [b"", b"not a cache", None])
+def test_a_damaged_cache_is_rebuilt_without_a_word(lab, damage):
+    lab.record("demo")
+    said, before = lab.site("build").output, lab.built()
+    cache = lab.root / ".imsyn_cache/build"
+    cache.write_bytes(cache.read_bytes().replace(b"demo", b"dome") if damage is None else damage)
+    assert lab.site("build").output == said
+    assert lab.built() == before
+
+
+def test_the_next_build_mends_one_that_was_killed(lab):
+    for number in range(120):
+        lab.record(f"r{number}")
+    for sign in ("build/.imsyn-staging/runs", "build/.imsyn-files"):
+        shutil.rmtree(lab.root / "build", ignore_errors=True)
+        process = lab.start("imsyn-site", "build")
+        eventually((lab.root / sign).exists)
+        process.send_signal(signal.SIGKILL)
+        process.communicate()
+        lab.site("build")
+        build(lab.root, lab.root / "clean", cached=False)
+        assert lab.built() == lab.built("clean")
+
+
+def random_notes(rng, number, count):
+    def link():
+        return rng.choice(
+            ["@{a%d}", "@{~a%d}", "@{r%d}", '{{ mean(run="r%d") }}', "![x](../r%d/images/x.png)"]
+        ) % rng.randrange(count)
+
+    front = "---\npublished: 2026-07-20\ninvestigation: topic\n---\n" if rng.random() < 0.93 else ""
+    status = " status=retracted" * (rng.random() < 0.2)
+    title = rng.choice(["One", "Two", "At {{ mean() }}"])
+    expect = f'```expect\nmean() > mean(run="r{rng.randrange(count)}")\n```'
+    return f"{front}::: result {title} {{#a{number}{status}}}\nPROSE {link()} {link()}\n:::\n::: hypothesis H\n{expect}\n:::\n"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_incremental_build_equals_a_clean_one(lab, seed, monkeypatch):
+    from imsyn.core.problems import Failure
+
+    # Files written a moment ago are never trusted to the cache, which would leave it untested here.
+    monkeypatch.setattr("imsyn.site.build.is_settled", lambda *_: True)
+    rng, count, good = random.Random(seed), 5, 0
+    folders = {number: f"{number}_r" for number in range(count)}
+    lab.write("site_src/investigations/topic.md", "# Topic")
+
+    def rewrite(number):
+        notes = random_notes(rng, number, count)
+        lab.record(f"r{number}", notes, {"main": [rng.random() for _ in range(3)]}, id=folders[number])
+        lab.write(f"runs/{folders[number]}/images/x.png", rng.randbytes(4))
+
+    def change(number):
+        folder = lab.root / "runs" / folders[number]
+        match rng.choice(
+            ["prose", "prose", "notes", "metrics", "gap", "image", "rename", "delete", "page", "output"]
+        ):
+            case _ if not folder.exists():
+                rewrite(number)
+            case "prose":
+                lab.edit(folder / "notes.md", "PROSE", f"PROSE {rng.random()}")
+            case "notes":
+                lab.write(folder / "notes.md", random_notes(rng, number, count))
+            case "metrics":
+                lab.edit(folder / "metrics.jsonl", ": 0.", ": 0.1")
+            case "gap":
+                lab.write(
+                    folder / "metrics.jsonl", (folder / "metrics.jsonl").read_text().splitlines(True)[0]
+                )
+            case "image":
+                lab.write(folder / "images/x.png", rng.randbytes(4))
+            case "rename":
+                folders[number] += "x"
+                folder.rename(folder.with_name(folders[number]))
+            case "delete":
+                shutil.rmtree(folder)
+            case "page":
+                lab.write("site_src/page.md", f"---\ndraft: {rng.random() < 0.5}\n---\n@{{a{number}}}")
+            case "output":
+                for file in lab.root.glob(f"build/runs/{folders[number]}/*.html"):
+                    file.write_text("touched")
+
+    def outcome(out, cached):
+        try:
+            return build(lab.root, lab.root / out, cached=cached).problems, lab.built(out)
+        except Failure as failure:
+            return failure.problems, None
+
+    for number in range(count):
+        rewrite(number)
+    for _ in range(25):
+        change(rng.randrange(count))
+        for folder in folders.values():  # a link to a renamed folder would only fail the build
+            if (notes := lab.root / "runs" / folder / "notes.md").exists():
+                linked = notes.read_text()
+                for number in folders:
+                    linked = linked.replace(f"../r{number}/", f"../{folders[number]}/")
+                if linked != notes.read_text():
+                    notes.write_text(linked)
+        shutil.rmtree(lab.root / "clean", ignore_errors=True)
+        incremental = outcome("build", cached=True)
+        assert incremental == outcome("clean", cached=False)
+        good += incremental[1] is not None
+        if incremental[1] is None:
+            for number in range(count):
+                rewrite(number)
+    assert good >= 8
+
+
+def test_init_starts_a_notebook_and_overwrites_nothing(lab):
+    shutil.rmtree(lab.root / "site_src")
+    lab.write("AGENTS.md", "Mine.\n")
+    lab.write(".gitignore", "*.pt")
+    assert "never run `imsyn-site review`" in lab.site("init").output.lower()
+    assert (lab.root / "AGENTS.md").read_text() == "Mine.\n"
+    assert (lab.root / ".gitignore").read_text() == "*.pt\n/build/\n"
+    assert "No run is published yet" in text(lab.page("index.html"))
+    before = files_in(lab.root)
+    lab.site("init")
+    assert files_in(lab.root) == before

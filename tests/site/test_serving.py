@@ -1,0 +1,76 @@
+import http.client
+import json
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from lab import PUBLISHED, eventually
+
+
+def get(address, path, host=None):
+    connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
+    connection.request("GET", path, headers={"Host": host} if host else {})
+    with connection.getresponse() as response:
+        return response.status, response.read().decode(errors="replace")
+
+
+def test_drafts_are_served_and_marked_and_nothing_outside_the_site_is(lab):
+    lab.record("draft", "Secret plans.", status="running")
+    for name in ("runs/draft/work/log.txt", "train.py", "../outside.txt"):
+        lab.write(name, "private")
+    address = lab.serve()
+    assert address.startswith("http://127.0.0.1:")
+    status, page = get(address, "/runs/draft/")
+    assert status == 200 and "Secret plans." in page and "This is a draft" in page and "interrupted" in page
+    assert get(address, "/runs/draft")[0] == 302
+    for path in (
+        "/runs/draft/work/log.txt",
+        "/train.py",
+        "/../outside.txt",
+        "/static/%2e%2e/train.py",
+        "/site.yaml",
+    ):
+        assert get(address, path)[0] == 404, path
+    assert get(address, "/runs/draft/", host="example.org")[0] == 421
+    assert not (lab.root / "build").exists()
+
+
+def test_a_save_by_rename_is_one_change_and_swap_files_are_none(lab):
+    notes = lab.record("demo", PUBLISHED + "First.").path / "notes.md"
+    address = lab.serve("--watch")
+    assert "First." in get(address, "/runs/demo/")[1]
+    for name in (".notes.md.swp", "notes.md~", "4913", "work/log.txt"):
+        lab.write(f"runs/demo/{name}", "noise")
+    lab.write("runs/demo/notes.md.new", PUBLISHED + "Second.").replace(notes)
+    eventually(lambda: "Second." in get(address, "/runs/demo/")[1])
+    lab.site("build")
+    lab.write("site_src/last.md", "Last.")
+    eventually(lambda: get(address, "/last.html")[0] == 200)
+    assert json.loads(get(address, "/_news")[1])["version"] == 2
+
+
+def test_watching_follows_links_data_settings_and_folders(lab):
+    lab.record("one", PUBLISHED + '::: result {#r}\n{{ mean(run="two") }}\n:::\n')
+    lab.record("two", arms={"main": [7.0]})
+    address = lab.serve("--watch")
+
+    def shows(words, path="/runs/one/"):
+        eventually(lambda: words in get(address, path)[1])
+
+    shows(">7.00<")
+    lab.record("two", PUBLISHED + "@{r}", arms={"main": [9.0]})
+    shows(">9.00<")
+    shows("Referenced by (1 direct)")
+    lab.write("site_src/site.yaml", "title: Renamed\n")
+    shows("Renamed")
+    (lab.root / "runs/two").rename(lab.root / "runs/moved")
+    shows("runs/moved/index.html")
+    shutil.rmtree(lab.root / "runs/moved")
+    shows("no run is called `two`", "/_news")
+    assert get(address, "/runs/moved/")[0] == 404
+
+
+@pytest.mark.parametrize("arguments", [["build"], ["serve"], ["check"]])
+def test_without_a_notebook_the_commands_say_how_to_start_one(lab, arguments):
+    shutil.rmtree(lab.root / "site_src")
+    assert "`imsyn-site init` starts one" in lab.site(*arguments, fails=True).output
