@@ -4,6 +4,7 @@ PyYAML's own constructor follows YAML 1.1, where `6e-4` is a string, `no` is fal
 octal. So only its parser is used, and values are built here from its events.
 """
 
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +21,7 @@ KeyPath = tuple[str | int, ...]
 
 _DIGITS = r"(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,30})"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
-_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?")
+_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?:[-+][0-9]{{1,3}}|[0-9]{{1,2}}))?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -28,7 +29,7 @@ def read_scalar(text: str) -> Any:
     """The value that unquoted text stands for."""
     if _INTEGER.fullmatch(text):
         return int(text)
-    if _FLOAT.fullmatch(text):
+    if _FLOAT.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     return _WORDS.get(text.lower(), text)
 

@@ -1,8 +1,8 @@
 """The figures that every run gets. Each function returns None where its figure would say nothing."""
 
-import itertools
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,8 @@ def _comparison(results: Results, metrics: list[str]) -> Figure | None:
     x = max(results.swept, key=lambda name: len({value_key(c.point.get(name)) for c in results.cells()}))
     for metric, axes in panels.items():
         _draw_sweep(axes, results, metric, x)
-    _legend(figure, _arms(results))
+    levels = [arm for arm in results.arms if not any(x in cell.point for cell in results.arms[arm])]
+    _legend(figure, _arms(results), levels)
     others = ", ".join(symbol(name) for name in results.swept if name != x)
     caption = f"{subject} over {symbol(x)}: the mean over seeds ± one standard deviation"
     figure.set_label(caption + (f", at the {others} best for {results.manifest.metric}." if others else "."))
@@ -136,7 +137,7 @@ def _curves(results: Results, folder: RunFolder) -> Figure | None:
         cells = [cell for arm in _arms(results) if (cell := results.reported[arm])]
     traces = defaultdict(list)
     for index, cell in enumerate(cells):
-        for trial in itertools.islice(cell.trials.values(), 20):
+        for _, trial in sorted(cell.trials.items())[:20]:
             rows = read_curve(folder.path / trial.curve) if trial.curve else []
             for metric in dict.fromkeys(name for row in rows for name in row if name != "step"):
                 points = [(row.get("step"), row[metric]) for row in rows if metric in row]
@@ -196,9 +197,12 @@ def _rows(panels: int) -> int:
     return math.ceil(panels / 2)
 
 
-def _legend(figure: Figure, labels: list[str]) -> None:
+def _legend(figure: Figure, labels: list[str], levels: Collection[str] = ()) -> None:
     if len(labels) > 1:
-        handles = [Line2D([], [], **_style(index)) for index in range(len(labels))]
+        level: dict[str, Any] = {"linestyle": "--", "marker": ""}
+        handles = [
+            Line2D([], [], **_style(i) | (level if label in levels else {})) for i, label in enumerate(labels)
+        ]
         figure.legend(handles, map(_short, labels), loc="outside lower center", ncols=min(len(labels), 4))
 
 

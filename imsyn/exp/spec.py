@@ -67,4 +67,11 @@ class Spec(_Section, kw_only=True):
 
 
 def json_schema() -> bytes:
-    return msgspec.json.format(msgspec.json.encode(msgspec.json.schema(Spec)), indent=1) + b"\n"
+    schema = msgspec.json.schema(Spec)
+    # A variable is taken as it was typed, so an editor should not ask for quotes around a number.
+    schema["$defs"]["Spec"]["properties"]["env"]["additionalProperties"]["type"] = [
+        "string",
+        "number",
+        "boolean",
+    ]
+    return msgspec.json.format(msgspec.json.encode(schema), indent=1) + b"\n"

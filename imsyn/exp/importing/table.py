@@ -63,6 +63,7 @@ class TableReader:
             raise Failure(
                 error(f"two columns are called `{name}`", "Rename one.", self.file, self.table.header_line)
             )
+        self.names[index] = short_name(name)  # as the user spells it, so that every export gives one run
         return index
 
     def read(self) -> Found:
