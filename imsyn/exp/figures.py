@@ -137,7 +137,7 @@ def _curves(results: Results, folder: RunFolder) -> Figure | None:
         cells = [cell for arm in _arms(results) if (cell := results.reported[arm])]
     traces = defaultdict(list)
     for index, cell in enumerate(cells):
-        for _, trial in sorted(cell.trials.items())[:20]:
+        for trial in list(cell.trials.values())[:20]:
             rows = read_curve(folder.path / trial.curve) if trial.curve else []
             for metric in dict.fromkeys(name for row in rows for name in row if name != "step"):
                 points = [(row.get("step"), row[metric]) for row in rows if metric in row]

@@ -1,7 +1,6 @@
 """The Markdown dialect of notes, and the HTML of its code and math."""
 
 import functools
-import re
 from html import escape
 
 from markdown_it import MarkdownIt
@@ -12,12 +11,17 @@ from mdit_py_plugins.footnote import footnote_plugin
 from imsyn.notes.attributes import NotesError
 from imsyn.notes.fences import fence_rule
 from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, spaced_image_rule, span_rule
+from imsyn.notes.shortcuts import add_shortcuts
 
 _MATH = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 
 
 @functools.cache
 def dialect() -> MarkdownIt:
+    return add_shortcuts(plain_dialect())
+
+
+def plain_dialect() -> MarkdownIt:
     md = MarkdownIt("commonmark", {"html": False, "xhtmlOut": False, "maxNesting": 50})
     md.enable(["table", "strikethrough"]).disable(["html_block", "html_inline"])
     md.use(footnote_plugin, inline=False, move_to_end=False)
@@ -38,8 +42,6 @@ def dialect() -> MarkdownIt:
     md.inline.ruler.before("link", "citation", citation_rule)
     md.inline.ruler.after("link", "span", span_rule)
     md.inline.ruler.after("image", "spaced_image", spaced_image_rule)
-    # Plain text is skipped up to the next character that some rule begins with. The default has many more.
-    md.inline.terminator_re = re.compile(r"[\n\\`*_~\[\]!<&$@{]")
     return md
 
 

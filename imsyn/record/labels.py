@@ -21,7 +21,7 @@ def symbol(name: str) -> str:
 
 
 def value_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return str(value) if type(value) in (str, int, float) else json.dumps(value, ensure_ascii=False)
 
 
 def values_text(values: list[Any]) -> str:
@@ -79,6 +79,6 @@ class Precision:
 
     def __call__(self, value: float, signed: bool = False) -> str:
         sign = "+" if signed else ""
-        if value and (self.decimals > 6 or abs(value) >= 1e12):
-            return f"{value:{sign}.2e}"
-        return f"{value:{sign}z.{min(self.decimals, 6)}f}"
+        if value and (self.decimals > 6 or not -1e12 < value < 1e12):
+            return format(value, sign + ".2e")
+        return format(value, f"{sign}z.{self.decimals if self.decimals < 6 else 6}f")

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import Precision, is_number
@@ -13,33 +13,28 @@ from imsyn.record.manifest import Goal, Manifest, Params, read_manifest
 from imsyn.record.trials import TrialRecord, point_key, read_trials
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
+class Sample(Struct, frozen=True, gc=False):
     """One metric's finite values over the seeds of one cell. Never empty."""
 
     by_seed: dict[int, float]
+    values: list[float]
+    n: int
     mean: float
-
-    @property
-    def values(self) -> list[float]:
-        return list(self.by_seed.values())
-
-    @property
-    def n(self) -> int:
-        return len(self.by_seed)
 
     @property
     def sd(self) -> float | None:
         """The sample standard deviation, which one seed does not have."""
-        if self.n < 2:
-            return None
-        return math.hypot(*[value - self.mean for value in self.values]) / math.sqrt(self.n - 1)
+        return math.dist(self.values, [self.mean] * self.n) / math.sqrt(self.n - 1) if self.n > 1 else None
 
     @classmethod
     def of(cls, by_seed: dict[int, float]) -> "Sample | None":
-        count = len(by_seed)
-        # Summed exactly, so that the order in which trials finished can't matter.
-        return cls(by_seed, math.fsum([v / 1024 for v in by_seed.values()]) / count * 1024) if count else None
+        if not (values := list(by_seed.values())):
+            return None
+        try:
+            mean = math.fsum(values) / len(values)  # exact, so the order in which trials ended can't matter
+        except OverflowError:
+            mean = math.fsum(value / len(values) for value in values)
+        return cls(by_seed, values, len(values), mean)
 
     def text(self, precision: Precision) -> str:
         spread = self.sd
@@ -52,15 +47,17 @@ class Cell:
 
     arm: str
     point: Params
-    trials: dict[int, TrialRecord] = field(default_factory=dict)
+    trials: dict[int, TrialRecord] = field(default_factory=dict)  # in the order of their seeds
     _samples: dict[str, Sample | None] = field(default_factory=dict)
 
     def sample(self, metric: str) -> Sample | None:
         if metric not in self._samples:
-            values = (
-                (seed, (trial.metrics or {}).get(metric)) for seed, trial in sorted(self.trials.items())
-            )
-            self._samples[metric] = Sample.of({seed: value for seed, value in values if value is not None})
+            by_seed = {
+                seed: value
+                for seed, trial in self.trials.items()
+                if trial.metrics and (value := trial.metrics.get(metric)) is not None
+            }
+            self._samples[metric] = Sample.of(by_seed)
         return self._samples[metric]
 
 
@@ -73,11 +70,9 @@ class Results:
                 cells[name] = {point_key(point): Cell(name, point) for point in arm.points()}
         self.planned = [cell for by_point in cells.values() for cell in by_point.values()]
         for trial in trials:
-            by_point = cells.setdefault(trial.arm, {})
-            key = point_key(trial.point)
-            if key not in by_point:
-                by_point[key] = Cell(trial.arm, trial.point)
-            by_point[key].trials[trial.seed] = trial  # of two lines for one trial, the later counts
+            by_point, key = cells.get(trial.arm) or cells.setdefault(trial.arm, {}), point_key(trial.point)
+            cell = by_point.get(key) or by_point.setdefault(key, Cell(trial.arm, trial.point))
+            cell.trials[trial.seed] = trial  # of two lines for one trial, the later counts
         self.arms = {name: _in_order(list(by_point.values())) for name, by_point in cells.items()}
         self._precisions: dict[str, Precision] = {}
 
@@ -90,7 +85,7 @@ class Results:
 
     @cached_property
     def trials(self) -> list[TrialRecord]:
-        return [trial for cell in self.cells() for _, trial in sorted(cell.trials.items())]
+        return [trial for cell in self.cells() for trial in cell.trials.values()]
 
     @cached_property
     def seeds(self) -> list[int]:
@@ -160,7 +155,9 @@ def best_cell(cells: Iterable[Cell], metric: str, goal: Goal) -> Cell | None:
 
 
 def _in_order(cells: list[Cell]) -> list[Cell]:
-    """Numeric sweeps ascend, however their points were listed or added."""
+    """Seeds and numeric sweeps ascend, however they were listed or added."""
+    for cell in cells:
+        cell.trials = dict(sorted(cell.trials.items()))
     if cells and all(is_number(value) for cell in cells for value in cell.point.values()):
         names = list(cells[0].point)
         cells.sort(key=lambda cell: [cell.point.get(name, -math.inf) for name in names])

@@ -14,9 +14,10 @@ from imsyn.core.problems import Failure, error
 from imsyn.record.manifest import MAX_TRIALS, Params
 
 Metrics = dict[str, int | float | None]
+_SCALARS = {str, int, float}
 
 
-class TrialRecord(Struct, omit_defaults=True):
+class TrialRecord(Struct, omit_defaults=True, gc=False):
     arm: str
     point: Params
     seed: int
@@ -41,6 +42,8 @@ def value_key(value: Any) -> Hashable:
 
 
 def point_key(point: Params) -> Hashable:
+    if _SCALARS.issuperset(map(type, point.values())):
+        return frozenset(point.items())
     return frozenset([(name, value_key(value)) for name, value in point.items()])
 
 

@@ -1,21 +1,21 @@
 """Spreads a phase of the build over the processor's cores."""
 
+import multiprocessing
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from msgspec import msgpack
 
 from imsyn.core.machine import usable_cores
 
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ITEMS_WORTH_A_PROCESS = 25
+STRETCHES = 32  # neighbouring runs refer to each other, so a stretch of them shares what it works out
 
 
 def parallel_map(
@@ -25,40 +25,47 @@ def parallel_map(
     count = min(usable_cores(), 8, len(items) // ITEMS_WORTH_A_PROCESS)
     if count < 2 or not hasattr(os, "fork"):
         return [function(item) for item in items]
-    import multiprocessing
 
-    # Neighbouring runs refer to each other, so a stretch of them shares most of what it works out.
-    shares = [items[len(items) * i // count : len(items) * (i + 1) // count] for i in range(count)]
+    def work(stretch: int) -> list[Result]:
+        start, end = (len(items) * each // STRETCHES for each in (stretch, stretch + 1))
+        return [function(item) for item in items[start:end]]
+
+    # A pipe is a queue that needs no lock: each process takes the number of its next stretch from it.
+    queue, filling = os.pipe()
+    with open(filling, "wb") as numbers:  # noqa: PTH123
+        numbers.write(bytes(range(STRETCHES)))
     fork, children = multiprocessing.get_context("fork"), []
     try:
-        for share in shares[1:]:
+        for _ in range(count - 1):
             ours, theirs = fork.Pipe(duplex=False)
-            child = fork.Process(target=_work, args=(function, share, theirs, ours, os.getpid()), daemon=True)
+            child = fork.Process(target=_help, args=(work, queue, theirs, ours, os.getpid()), daemon=True)
             child.start()
             theirs.close()
-            children.append((child, ours, share))
-        results = [function(item) for item in shares[0]]
-        for _, pipe, share in children:
-            try:
-                results += msgpack.decode(pipe.recv_bytes(), type=list[kind])  # type: ignore[valid-type]
-            except EOFError:  # whatever stopped it will show itself here, where it can be reported
-                results += map(function, share)
-        return results
+            children.append((child, ours))
+        done = {stretch: work(stretch) for stretch in _taken_from(queue)}
+        for _, pipe in children:
+            with suppress(EOFError):
+                done |= msgpack.decode(pipe.recv_bytes(), type=dict[int, list[kind]])  # type: ignore[valid-type]
+        # Whatever stopped a child will show itself here, where it can be reported.
+        return [result for stretch in range(STRETCHES) for result in done.get(stretch) or work(stretch)]
     finally:
-        for child, pipe, _ in children:
+        os.close(queue)
+        for child, pipe in children:
             child.kill()
             child.join()
             pipe.close()
 
 
-def _work(
-    function: Callable[[Item], Result],
-    share: Sequence[Item],
-    pipe: "Connection",
-    far_end: "Connection",
-    parent: int,
+def _taken_from(queue: int) -> Iterator[int]:
+    while taken := os.read(queue, 1):
+        yield taken[0]
+
+
+def _help(
+    work: Callable[[int], list[Result]], queue: int, pipe: Connection, far_end: Connection, parent: int
 ) -> None:
     far_end.close()
     with suppress(Exception, KeyboardInterrupt):
         # A child whose parent was killed must not go on writing under the next build.
-        pipe.send_bytes(msgpack.encode([function(item) for item in share if os.getppid() == parent]))
+        done = {stretch: work(stretch) for stretch in _taken_from(queue) if os.getppid() == parent}
+        pipe.send_bytes(msgpack.encode(done))

@@ -1,10 +1,15 @@
 """The syntax of notes, as people really type it."""
 
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lab import PUBLISHED, text
 
+from imsyn.notes.markdown import dialect, plain_dialect
+from imsyn.site.preview import Preview
+
+PLAIN_DIALECT = plain_dialect()
 NESTED = """
 ::: conclusion The peak survives {#outer by=llm}
 Text with $x^2$ and a note.[^n]
@@ -246,13 +251,30 @@ PIECES = [
 ]
 
 
+@settings(max_examples=400)
+@given(
+    st.lists(
+        st.sampled_from([*PIECES, "Words here", "Words\n", "===", "  \n", "\t", "~~", "_", "1. "]),
+        max_size=20,
+    )
+)
+def test_the_parsers_shortcuts_change_nothing(pieces):
+    def described(token):
+        return (
+            token.type,
+            token.content,
+            token.map,
+            token.attrs,
+            [described(child) for child in token.children or []],
+        )
+
+    fast, plain = (list(map(described, md.parse("".join(pieces)))) for md in (dialect(), PLAIN_DIALECT))
+    assert fast == plain
+
+
 @settings(max_examples=250)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join), st.booleans())
 def test_any_text_gives_a_page_or_a_message_and_never_markup(lab, notes, with_front_matter):
-    from bs4 import BeautifulSoup
-
-    from imsyn.site.preview import Preview
-
     lab.record("demo", (PUBLISHED * with_front_matter + notes).encode())
     page = Preview(lab.root).fetch("runs/demo/index.html").decode()
     assert "\0" not in page

@@ -99,12 +99,15 @@ class Context:
             url[url.index("#") :] if node.page is origin and node.block else base_of(origin.source.url) + url
         )
 
-    def link(self, macro: str, node: Node, origin: Outline) -> Markup:
-        """A piece that leads to a node. Many pages show the same one, so it is rendered once."""
-        key = macro, node, None if node.page is origin else base_of(origin.source.url)
-        if (piece := self._pieces.get(key)) is None:
-            piece = self._pieces[key] = self.theme.piece(macro, self.quote(node), self.href(node, origin))
-        return piece
+    def links(self, macro: str, nodes: list[Node], origin: Outline) -> list[Markup]:
+        """A piece that leads to each node. Many pages show the same one, so it is rendered once."""
+        base, pieces = base_of(origin.source.url), []
+        for node in nodes:
+            key = macro, node, None if node.page is origin else base
+            if (piece := self._pieces.get(key)) is None:
+                piece = self._pieces[key] = self.theme.piece(macro, self.quote(node), self.href(node, origin))
+            pieces.append(piece)
+        return pieces
 
 
 def base_of(url: str) -> str:

@@ -1,7 +1,5 @@
 """A run's trials as CSV and JSON."""
 
-import csv
-import io
 from typing import Any
 
 import msgspec
@@ -11,29 +9,24 @@ from imsyn.record.results import Results
 
 
 def results_csv(results: Results) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
     metrics = results.metrics
-    writer.writerow(map(_cell, ["arm", *results.swept, "seed", *metrics, "error"]))
+    lines = [",".join(map(_cell, ["arm", *results.swept, "seed", *metrics, "error"]))]
     for cell in results.cells():
-        where = [_cell(cell.arm), *(_cell(cell.point.get(name)) for name in results.swept)]
-        writer.writerows(
-            [*where, seed, *map((trial.metrics or {}).get, metrics), trial.error and _cell(trial.error)]
-            for seed, trial in sorted(cell.trials.items())
-        )
-    return text.getvalue().encode()
+        where = ",".join(map(_cell, [cell.arm, *map(cell.point.get, results.swept)]))
+        for seed, trial in cell.trials.items():
+            # Numbers are spelled as in JSON, which msgspec writes several times faster than `csv` would.
+            numbers = msgspec.json.encode([seed, *map((trial.metrics or {}).get, metrics)]).decode()
+            lines.append(f"{where},{numbers[1:-1].replace('null', '')},{_cell(trial.error)}")
+    return "\r\n".join([*lines, ""]).encode()
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any) -> str:
     """A spreadsheet would run text that begins like a formula. An apostrophe keeps it text."""
     if value is None or is_number(value):
-        return value
+        return "" if value is None else str(value)
     text = value_text(value)
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return '"' + "'" * is_formula + text.replace('"', '""') + '"'
 
 
 def results_json(run_id: str, results: Results) -> bytes:

@@ -186,7 +186,7 @@ class NotesViewer:
             notices=[
                 NoticeView(
                     notice.reason,
-                    [self.context.link("reference", step, self.outline) for step in notice.path],
+                    self.context.links("reference", notice.path, self.outline),
                     notice.skipped,
                 )
                 for notice in self.context.foundations.notices(node)
@@ -202,8 +202,7 @@ class NotesViewer:
     def _backlinks(self, node: Node) -> Backlinks | None:
         if (referrers := self.notebook.graph.referrers(node)) is None:
             return None
-        link, outline = self.context.link, self.outline
-        levels = [[link("backlink", referrer, outline) for referrer in level] for level in referrers.nearest]
+        levels = [self.context.links("backlink", level, self.outline) for level in referrers.nearest]
         return Backlinks(referrers.heading, levels, referrers.all_listed)
 
     def _graph(self, node: Node) -> str:

@@ -1,6 +1,5 @@
 """Renders the page of one source: a run, an investigation, or an ordinary page."""
 
-import textwrap
 from typing import Any
 
 from imsyn.core.problems import Failure
@@ -16,6 +15,8 @@ from imsyn.site.render.record_view import view_record
 from imsyn.site.render.replicate_view import view_replicate
 from imsyn.site.render.search import searchable
 from imsyn.site.render.summaries import home_summary, investigation_summary, status_text
+
+DESCRIPTION_LENGTH = 220
 
 
 def render_page(context: Context, page: Page) -> Rendered:
@@ -89,5 +90,7 @@ def _description(notes: NotesView) -> str:
     prose = next((item for body in bodies for item in body if isinstance(item, ProseView)), None)
     if prose is None:
         return ""
-    text = textwrap.shorten(plain_text(prose.html[:20_000])[:400], 220, placeholder="…")
+    text = plain_text(prose.html.partition("</p>")[0])
+    if len(text) > DESCRIPTION_LENGTH:
+        text = text[:DESCRIPTION_LENGTH].rpartition(" ")[0] + "…"
     return f"LLM-drafted: {text}" if prose.by == "llm" or 'data-by="llm"' in prose.html else text

@@ -52,7 +52,7 @@ class SlotFiller:
         if slot.words or slot.in_link:
             href = None if slot.in_link else context.href(node, self.page)
             return context.theme.piece("reference", context.quote(node), href, slot.words)
-        return context.link("reference", node, self.page)
+        return context.links("reference", [node], self.page)[0]
 
     def _number(self, slot: LiveNumber) -> str:
         evaluator = Evaluator(self.notebook, self.page)

@@ -1,9 +1,8 @@
 """The templates and static files: the notebook's own where it has them, else the default theme's."""
 
 import functools
+import html
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,16 @@ _PACKAGE = Path(__file__).parents[2]
 DEFAULT_THEME = _PACKAGE / "theme" if (_PACKAGE / "theme").exists() else _PACKAGE.parent
 
 
+def _items(pieces: list[Markup]) -> Markup:
+    """Jinja's `join` would do for this and the next, and take a tenth of a large build."""
+    return Markup(f"<li>{'</li><li>'.join(pieces)}</li>")
+
+
+def _cells(texts: list[str]) -> Markup:
+    escaped = html.escape("\0".join([text.replace("\0", "") for text in texts]))
+    return Markup("<td>" + escaped.replace("\0", "</td><td>") + "</td>")
+
+
 def _environment(kind: type[jinja2.Environment], folders: list[Path]) -> jinja2.Environment:
     environment = kind(
         loader=jinja2.FileSystemLoader([folder / "templates" for folder in folders], "utf-8-sig"),
@@ -30,7 +39,7 @@ def _environment(kind: type[jinja2.Environment], folders: list[Path]) -> jinja2.
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["counted"] = count_text
+    environment.filters |= {"counted": count_text, "list_items": _items, "cells": _cells}
     return environment
 
 
@@ -49,13 +58,22 @@ class Theme:
         )
 
     def render(self, template: str, **context: Any) -> str:
-        with self._blaming_templates():
+        try:
             return self.environment.get_template(template).render(context)
+        except Exception as cause:
+            raise self._blame(cause) from None
 
     def piece(self, macro: str, *arguments: Any) -> Markup:
         """One of the small things in pieces.html that stand within prose."""
-        with self._blaming_templates():
-            return Markup(getattr(self.environment.get_template("pieces.html").module, macro)(*arguments))
+        try:
+            piece: Markup = getattr(self._pieces, macro)(*arguments)
+        except Exception as cause:
+            raise self._blame(cause) from None
+        return piece
+
+    @functools.cached_property
+    def _pieces(self) -> object:
+        return self.environment.get_template("pieces.html").module
 
     def static_files(self) -> dict[str, Path]:
         plotly = find_spec("plotly")  # only its script is wanted, and importing it is slow
@@ -65,20 +83,13 @@ class Theme:
             files |= {file.relative_to(folder).as_posix(): file for file in visible_files(folder / "static")}
         return files
 
-    @contextmanager
-    def _blaming_templates(self) -> Iterator[None]:
-        try:
-            yield
-        except Failure:
-            raise
-        except Exception as cause:
-            own = self.folders[0] / "templates"
-            frames = [
-                f for f in traceback.extract_tb(cause.__traceback__) if Path(f.filename).is_relative_to(own)
-            ]
-            if not own.exists():
-                raise
-            file, line = (frames[-1].filename, frames[-1].lineno) if frames else (own, None)
-            raise Failure(
-                error(f"the template failed: {getattr(cause, 'message', cause)}", "", file, line)
-            ) from None
+    def _blame(self, cause: Exception) -> Exception:
+        """A problem at the line of the notebook's own template, where it has any."""
+        own = self.folders[0] / "templates"
+        if isinstance(cause, Failure) or not own.exists():
+            return cause
+        frames = [
+            f for f in traceback.extract_tb(cause.__traceback__) if Path(f.filename).is_relative_to(own)
+        ]
+        file, line = (frames[-1].filename, frames[-1].lineno) if frames else (own, None)
+        return Failure(error(f"the template failed: {getattr(cause, 'message', cause)}", "", file, line))
