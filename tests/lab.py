@@ -120,7 +120,7 @@ class Lab:
         return [Run(path.parent) for path in sorted(self.root.glob("runs/*/manifest.json"))]
 
     def record(self, name, notes=PUBLISHED, arms=None, id=None, **manifest):
-        """A synthetic run with the fewest fields. `arms` gives each arm's scores by seed, or those by alpha."""
+        """A synthetic run. `arms` gives each arm's scores by seed, or those by alpha."""
         arms = arms or {"main": [1.0, 2.0, 3.0]}
         swept = {arm: scores if isinstance(scores, dict) else {None: scores} for arm, scores in arms.items()}
         lines = [

@@ -7,10 +7,16 @@ import psutil
 import pytest
 from lab import EXPERIMENT, TASK, eventually, files_in
 
-SHOWING = TASK.replace(
-    "    return",
-    "    __import__('time').sleep(0.1)\n    (trial.dir / 'show/sample.txt').write_text(str(score))\n    return",
-)
+SHOWING = """
+import random, time
+
+def train(trial):
+    score = random.Random(f"{trial.seed} {trial.params}").random()
+    for step in (1, 2):
+        trial.log(step=step, score=score * step)
+    time.sleep(0.1)
+    (trial.dir / "show/sample.txt").write_text(str(score))
+"""
 COMMAND = "name: line\ncommand: python echo.py {seed}\nmetric: score\ngoal: max\nreplicates: 3"
 BUILT_IN = "name: gpt\ntask: agreement\nmetric: seen_match\ngoal: max\nparams: {width: 16, steps: 5}"
 

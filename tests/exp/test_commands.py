@@ -15,7 +15,8 @@ def test_each_value_is_one_argument_as_typed(lab):
         print('{"score": 1}')
     """
     experiment = """\
-command: python task.py {dir}/show/arguments.json --name={name} {sizes} "two words" ${model.name} '{"a":1}' {seed}
+command: python task.py {dir}/show/arguments.json --name={name} {sizes} "two words"
+  ${model.name} '{"a":1}' {seed}
 params: {name: "it's \\"x\\"; rm x {seed} $HOME", sizes: [1, a b], lr: 6e-4}
 env: {RATE: "{lr}"}
 """
@@ -31,7 +32,8 @@ def test_a_pipeline_gives_metrics_and_curves_from_json_and_prose(lab):
     first = """
         import sys
         open(sys.argv[1], "w").write("1,234.5")
-        print('Loading {data}\\n{"step": 1, "score": 3, "note": "x"}\\n{"step": 2, "score": NaN}\\n{"step": 3, "score": 5}')
+        print('Loading {data}\\n{"step": 1, "score": 3, "note": "x"}')
+        print('{"step": 2, "score": NaN}\\n{"step": 3, "score": 5}')
     """
     experiment = (
         "command:\n- python task.py {dir}/a\n- python second.py {dir}/a\nextract: {ppl: 'Perplexity: (\\S+)'}"

@@ -81,7 +81,8 @@ def test_a_mistake_is_named(text, message):
 def test_arms_merge_params_and_replace_the_sweep():
     arms = read(
         HEAD
-        + "params: {a: 1, b: 2}\nsweep: {c: [1, 2], d: [3, 4]}\narms:\n  one:\n  two: {params: {b: 5}, sweep: {e: [0]}}"
+        + "params: {a: 1, b: 2}\nsweep: {c: [1, 2], d: [3, 4]}\n"
+        + "arms:\n  one:\n  two: {params: {b: 5}, sweep: {e: [0]}}"
     ).arms
     assert (arms["one"].params, len(arms["one"].points())) == ({"a": 1, "b": 2}, 4)
     assert (arms["two"].params, arms["two"].points()) == ({"a": 1, "b": 5}, [{"e": 0}])

@@ -103,7 +103,8 @@ def test_a_module_can_check_describe_batch_and_draw(lab):
             if params["lr"] > 2:
                 yield "`lr` is too high"
         def describe_params(params):
-            return {"setup": {"model": f"an MLP · {params['width']} wide"}, "evaluation": "Held out.", "instrument": "v1"}
+            setup = {"model": f"an MLP · {params['width']} wide"}
+            return {"setup": setup, "evaluation": "Held out.", "instrument": "v1"}
         def choose_hardware(device):
             return {"together": 4}
         def train(trial):
@@ -154,11 +155,12 @@ def test_nothing_private_reaches_the_committed_files_or_the_site(lab, monkeypatc
     lab.commit()
     lab.git("remote", "add", "origin", "https://user:T0KENVALUE@example.org/lab.git")
     task = """
-        import os, getpass, socket
+        import os, getpass
         def train(trial):
             assert trial.params["data"] == os.environ["HOME"] + "/data"
             (trial.dir / "show/config.txt").write_text(f"{trial.params} {trial.dir} {os.environ['HF_TOKEN']}")
-            raise OSError(f"{getpass.getuser()} {os.environ['HF_TOKEN']} {trial.dir} {trial.params} /scratch/mallory/x")
+            paths = f"{trial.dir} {trial.params} /scratch/mallory/x"
+            raise OSError(f"{getpass.getuser()} {os.environ['HF_TOKEN']} {paths}")
     """
     run = lab.train(f"{SMALL}params: {{data: {home}/data}}", task, fails=True).publish()
     assert (

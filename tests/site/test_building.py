@@ -216,7 +216,8 @@ def random_notes(rng, number, count):
     status = " status=retracted" * (rng.random() < 0.2)
     title = rng.choice(["One", "Two", "At {{ mean() }}"])
     expect = f'```expect\nmean() > mean(run="r{rng.randrange(count)}")\n```'
-    return f"{front}::: result {title} {{#a{number}{status}}}\nPROSE {link()} {link()}\n:::\n::: hypothesis H\n{expect}\n:::\n"
+    result = f"::: result {title} {{#a{number}{status}}}\nPROSE {link()} {link()}\n:::\n"
+    return f"{front}{result}::: hypothesis H\n{expect}\n:::\n"
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -174,7 +174,8 @@ def test_a_name_of_two_published_runs_is_an_error_that_lists_them(lab):
 
 
 def test_citations_come_from_the_bibliography(lab):
-    entry = r"@Article{key, Author = {M{\"u}ller, Ada and Ben Ito}, title = {A {GPT} result}, year = 2020, doi = {10.1/x}}"
+    entry = r"@Article{key, Author = {M{\"u}ller, Ada and Ben Ito},"
+    entry += "title = {A {GPT} result}, year = 2020, doi = {10.1/x}}"
     lab.write("site_src/references.bib", entry)
     page = lab.page_of("Known [@key, p. 3].")
     assert text(page.select_one(".prose")) == "Known (Müller and Ito 2020, p. 3)."
