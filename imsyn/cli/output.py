@@ -1,5 +1,6 @@
 """How both commands report problems and end."""
 
+import io
 import signal
 import sys
 from collections.abc import Iterable
@@ -27,6 +28,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a terminal without ± is no reason to stop
         try:
             return super().invoke(ctx)
         except Failure as failure:

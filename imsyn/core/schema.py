@@ -11,7 +11,7 @@ import msgspec
 from msgspec import inspect
 
 from imsyn.core.problems import Problem, raise_if_errors, suggest
-from imsyn.core.yamlfile import KeyPath, YamlFile
+from imsyn.core.yamlfile import KeyPath, YamlFile, read_scalar
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -40,12 +40,12 @@ class _Fitter:
         self.source = source
         self.problems: list[Problem] = []
 
-    def fit(self, value: Any, kind: inspect.Type, path: KeyPath) -> Any:
+    def fit(self, value: Any, kind: inspect.Type, path: KeyPath, about: str = "") -> Any:
         match kind, value:
             case inspect.AnyType(), _:
                 return value
             case inspect.Metadata(), _:
-                return self.fit(value, kind.type, path)
+                return self.fit(value, kind.type, path, _description(kind))
             case inspect.UnionType(), _:
                 return self.fit(value, _alternative_for(value, kind), path)
             case inspect.StructType(), dict() | None:
@@ -60,7 +60,9 @@ class _Fitter:
                 text = self.source.typed.get(path, str(value))
                 if not kind.pattern or re.search(kind.pattern, text):
                     return text
-                return self.reject(path, f"must match `{kind.pattern}`, and is `{text}`")
+                return self.reject(path, f"can't be `{text}`", about)
+            case inspect.IntType() | inspect.FloatType(), str() if type(read_scalar(value)) in (int, float):
+                return self.fit(read_scalar(value), kind, path)
             case inspect.BoolType(), bool() | str() if str(value).lower() in _YES_NO:
                 return _YES_NO[str(value).lower()]
             case inspect.LiteralType(), str():
@@ -92,13 +94,16 @@ class _Fitter:
                 values[fields[key].name] = self.fit(value, fields[key].type, (*path, typed))
         for key, field in fields.items():
             if field.required and field.name not in values:
-                about = getattr(field.type, "extra_json_schema", {}).get("description", "")
-                self.reject((*path, key), "is missing", f"Add `{key}:`. {about}".strip())
+                self.reject((*path, key), "is missing", f"Add `{key}:`. {_description(field.type)}".strip())
         return kind.cls(**values) if len(self.problems) == problems_before else None
 
     def reject(self, path: KeyPath, message: str, hint: str = "") -> Any:
         name = f"`{'.'.join(map(str, path))}`" if path else "the file"
         self.problems.append(self.source.error(path, f"{name} {message}", hint))
+
+
+def _description(kind: inspect.Type) -> str:
+    return str(getattr(kind, "extra_json_schema", {}).get("description", ""))
 
 
 def _alternative_for(value: Any, union: inspect.UnionType) -> inspect.Type:

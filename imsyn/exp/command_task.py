@@ -15,7 +15,7 @@ from typing import Any
 from imsyn.core.problems import Problem, suggest
 from imsyn.core.yamlfile import KeyPath
 from imsyn.exp.experiment import Experiment
-from imsyn.exp.task import Task, TrialError
+from imsyn.exp.task import Description, Task, TrialError
 from imsyn.exp.trial import Trial, numbers_in
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import Params
@@ -76,6 +76,11 @@ class CommandTask(Task):
             program = str(self.root / Path(words[0]).expanduser()) if "/" in words[0] else words[0]
             if not shutil.which(program, path=self.spec.env.get("PATH")):
                 yield f"there is no program `{words[0]}`", "Paths are relative to the notebook's root."
+
+    def describe(self, params: Params) -> Description:
+        return Description(
+            {"command": ", then ".join(" ".join(line.split()) for line in self.spec.command_lines)}
+        )
 
     def train(self, trials: list[Trial]) -> None:
         (trial,) = trials

@@ -34,13 +34,17 @@ class Input(_Section):
 
     url: str | None = None
     path: str | None = None
-    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$", description="It is 64 hex digits.")] | None = (
+        None
+    )
 
 
 class Spec(_Section, kw_only=True):
     """An imsyn experiment."""
 
-    name: Annotated[str, Meta(pattern=NAME_PATTERN, description="It ends the name of the run's folder.")]
+    name: Annotated[
+        str, Meta(pattern=NAME_PATTERN, description="It holds letters, digits, `_`, `-` and `.`.")
+    ]
     task: Annotated[str | None, Meta(description="`agreement`, or `path/to/file.py:function`.")] = None
     command: Annotated[str | list[str], Meta(description="A command line, or several run in order.")] = []
     seed: Annotated[int, Meta(ge=0, description="Replicate i has this seed plus i.")] = 42

@@ -15,7 +15,7 @@ from imsyn.notes.document import By
 
 class Config(Struct):
     title: Annotated[str, Meta(description="It heads every page.")]
-    url: Annotated[str, Meta(pattern=r"^https?://[^\s@]+$")] = ""
+    url: Annotated[str, Meta(pattern=r"^https?://[^\s@]+$", description="It begins with https://.")] = ""
     repo: str = ""
     author: str = ""
     llm: str = ""

@@ -58,6 +58,8 @@ def test_all_mistakes_are_reported_and_nothing_runs(lab):
         (HEAD + "params: {lr: 1}\nsweep: {lr: [1]}", "`lr` is both fixed and swept"),
         (HEAD + "sweep: {lr: [1, 1.0]}", ":5: the sweep of `lr` lists 1.0 twice"),
         (HEAD + "sweep: {lr: {from: 0, to: 1, step: -1}}", "never gets from 0 to 1"),
+        (HEAD.replace("demo", "my run"), "can't be `my run`\n  hint: It holds letters, digits"),
+        (HEAD + "replicates: '0'", "`replicates` must be at least 1"),
         (HEAD + "baseline: mian", "Did you mean `main`?"),
         (HEAD + "command: ls", "exactly one of `task` and `command`"),
         (HEAD + "params:\n\tlr: 1", ":6: this is not valid YAML"),

@@ -28,6 +28,8 @@ def read(lab, content, name="table.csv", **columns):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
+        CLEAN + "Total,4,0.7,1231.75\n",
+        CLEAN + "Average,,,410.6\n",
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "Results of the loss study,,,\n,,,\n" + CLEAN.replace("\nno", "\n,,,\n\nno") + ",,,\n",
         'Arm , SEED,LR,Loss,\nwide,1.0,1E-01,"1,234.5",\nwide,2.0,1E-01,.25,\nno,1.0,0.50,−3,\n',
@@ -45,12 +47,23 @@ def test_a_table_gives_the_same_trials_however_it_was_saved(lab, content):
     assert read(lab, content) == TRIALS
 
 
+def test_a_json_array_is_read_and_an_arm_can_be_called_mean(lab):
+    rows = [{"arm": arm, "loss": loss} for arm, loss in (("max", 1), ("first", 2), ("mean", 7))]
+    assert [each[::3] for each in read(lab, json.dumps(rows), "table.json", sweep=())] == [
+        ("max", 1),
+        ("first", 2),
+        ("mean", 7),
+    ]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ('arm,seed,lr,loss\na,1,1,"1,234"\n', ":2: in `1,234`, the comma could mark decimals or thousands"),
         (CLEAN + "wide,1,0.1,7\n", ":5: this row has the same arm, point and seed as line 2"),
         (CLEAN + "Total,,,9\n", ":5: this row has no `seed`"),
+        (CLEAN + "Wide,3,0.1,7\n", ":5: is `Wide` the same arm as `wide` on line 2?"),
+        (CLEAN + "a,1,#REF!,7\n", ":5: `lr` is the spreadsheet error #REF!"),
         (CLEAN + "a,1,0.1,high\n", ":5: `loss` is `high`, which is not a number"),
         (CLEAN + "a,1,0,1,0,5\n", ":5: this row has more cells than the header"),
         (CLEAN.replace("loss", "los"), "Did you mean `los`?"),

@@ -25,10 +25,10 @@ def test_the_results_table(lab):
         [
             "zipf",
             "78.9 ±25.4 @ α=1.4",
-            "49.6 92.0 95.1",
+            "49.6, 92.0, 95.1",
             "⚠︎ seed_split: range 49.6-95.1 (1 low / 2 high of 3)",
         ],
-        ["flat", "62.0 ±2.0", "60.0 62.0 64.0", ""],
+        ["flat", "62.0 ±2.0", "60.0, 62.0, 64.0", ""],
     ]
     assert len(page.select(".results circle")) == 6
     assert rows(page, "#_results details")[0] == ["zipf", "0.0", "20.0 ±10.0"]

@@ -7,23 +7,8 @@ from typing import Any
 
 from imsyn.exp.trial import as_number
 
-_MISSING = {
-    "",
-    "-",
-    "–",
-    "—",
-    "na",
-    "n/a",
-    "nan",
-    "-nan",
-    "null",
-    "none",
-    "inf",
-    "-inf",
-    "infinity",
-    "-infinity",
-}
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+_MISSING = re.compile(r"[-–—]?|n/?a|null|none|-?(nan|inf|infinity)", re.IGNORECASE)
+SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _WRITTEN = {
     mark: re.compile(
@@ -49,9 +34,9 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 
 def is_missing(cell: Any) -> bool:
-    return cell is None or (
-        isinstance(cell, str) and bool(cell.lower() in _MISSING or _SPREADSHEET_ERROR.fullmatch(cell))
-    )
+    if not isinstance(cell, str):
+        return cell is None
+    return bool(_MISSING.fullmatch(cell) or SPREADSHEET_ERROR.fullmatch(cell))
 
 
 def read_number(cell: Any, mark: str | None) -> int | float | None:

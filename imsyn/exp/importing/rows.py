@@ -79,14 +79,15 @@ def _delimited_rows(text: str, file: Path, metric: str) -> Rows:
 
 
 def _json_rows(text: str, file: Path) -> Rows:
-    objects = []
-    for number, line in enumerate(text.split("\n"), 1):
+    """One object a line, or one array of them."""
+    objects: list[tuple[int, dict[str, Any]]] = []
+    for number, piece in enumerate([text] if text.lstrip().startswith("[") else text.split("\n"), 1):
         try:
-            if line.strip():
-                objects.append((number, _flat(json.loads(line))))
+            value = json.loads(piece.strip() or "[]")
+            objects += ((number, _flat(each)) for each in (value if isinstance(value, list) else [value]))
         except (ValueError, AttributeError, RecursionError):
             raise Failure(
-                error("this line is not a JSON object", "Give one object a line.", file, number)
+                error("this is not a JSON object", "Give one object a line.", file, number)
             ) from None
     names = list(dict.fromkeys(name for _, each in objects for name in each))
     return Rows(1, names, [(number, [each.get(name, "") for name in names]) for number, each in objects])

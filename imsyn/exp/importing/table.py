@@ -1,5 +1,6 @@
 """Reads a table with a row for each trial, or for each step of a trial."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable
@@ -8,7 +9,7 @@ from typing import Any
 
 from imsyn.core.problems import Failure, Problem, error, raise_if_errors, suggest
 from imsyn.exp.importing.found import Columns, Found, FoundTrial
-from imsyn.exp.importing.numbers import Ambiguous, decimal_mark, is_missing, read_number
+from imsyn.exp.importing.numbers import SPREADSHEET_ERROR, Ambiguous, decimal_mark, is_missing, read_number
 from imsyn.exp.importing.rows import find_column, read_rows, short_name
 from imsyn.record.labels import value_text
 from imsyn.record.trials import Metrics, trial_key, value_key
@@ -16,10 +17,12 @@ from imsyn.record.trials import Metrics, trial_key, value_key
 # What trackers add about the machine, the person and the moment. None of it is a result, and some is private.
 _BOOKKEEPING = re.compile(
     r"_.*|tags?([./].*)?|(run[ _]?)?(id|name)|experiment[ _]id|user|created|updated|(start|end)[ _]time"
-    r"|duration|runtime|source (type|name)|artifact_uri|host(name)?|notes|sweep|state|status|unnamed: \d+|",
+    r"|date|timestamp|duration|runtime|source (type|name)|artifact_uri|host(name)?|notes|sweep|state|status"
+    r"|unnamed: \d+|",
     re.IGNORECASE,
 )
 _IS_PARAMETER = re.compile(r"(params|config)[./]", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|avg", re.IGNORECASE)
 _DID_NOT_FINISH = ("failed", "crashed", "killed", "running", "scheduled")
 
 
@@ -50,61 +53,72 @@ class TableReader:
         )
 
     def column(self, name: str) -> int:
+        names, line = self.table.names, self.table.header_line
         if (index := self.find(name)) is None:
-            raise Failure(
-                error(
-                    f"no column is called `{name}`",
-                    suggest(name, self.names),
-                    self.file,
-                    self.table.header_line,
-                )
-            )
-        if self.table.names.count(self.table.names[index]) > 1:
-            raise Failure(
-                error(f"two columns are called `{name}`", "Rename one.", self.file, self.table.header_line)
-            )
+            raise Failure(error(f"no column is called `{name}`", suggest(name, self.names), self.file, line))
+        if names.count(names[index]) > 1:
+            raise Failure(error(f"two columns are called `{name}`", "Rename one.", self.file, line))
         self.names[index] = short_name(name)  # as the user spells it, so that every export gives one run
         return index
 
     def read(self) -> Found:
         groups: dict[Hashable, list[tuple[FoundTrial, list[Any]]]] = defaultdict(list)
-        for line, cells in self.table.rows:
+        for line, cells in self.table.rows[: -1 if self.ends_with_summary() else None]:
             if trial := self.identify(line, cells):
                 groups[trial_key(trial.arm, trial.point, trial.seed)].append((trial, cells))
         parameters = [
             i for i in self.others if _IS_PARAMETER.match(self.table.names[i]) or not self.is_numeric(i)
         ]
-        metrics = [
-            self.metric,
-            *(i for i in self.others if i not in parameters and self.names[i] != self.names[self.metric]),
-        ]
-        trials = [self.fill(rows, metrics, parameters) for rows in groups.values()]
+        metrics = [i for i in self.others if i not in parameters and self.names[i] != self.names[self.metric]]
+        trials = [self.fill(rows, [self.metric, *metrics], parameters) for rows in groups.values()]
+        self.check_spelling(trials)
         raise_if_errors(self.problems[:20])
         return Found(self.names[self.metric], trials)
 
+    def ends_with_summary(self) -> bool:
+        """An arm can be called `mean`, so the last row must also add up the others."""
+        rows = self.table.rows
+        if len(rows) < 3 or not any(_SUMMARY.fullmatch(str(cell)) for cell in rows[-1][1]):
+            return False
+        *values, last = (self.number(line, cells, self.metric) for line, cells in rows)
+        numbers = [value for value in values if value is not None]
+        labels = {str(cell) for cell in rows[-1][1] if _SUMMARY.fullmatch(str(cell))}
+        if (
+            last is None
+            or not numbers
+            or any(not labels.isdisjoint(map(str, cells)) for _, cells in rows[:-1])
+        ):
+            return False
+        # As far as rounding to the decimals shown could have moved it.
+        slack = 0.51 * 10 ** -len(str(float(last)).partition(".")[2])
+        return any(math.isclose(last, sum(numbers) / count, abs_tol=slack) for count in (1, len(numbers)))
+
+    def check_spelling(self, trials: list[FoundTrial]) -> None:
+        firsts: dict[str, FoundTrial] = {}
+        for trial in trials:
+            first = firsts.setdefault(trial.arm.casefold().rstrip(". "), trial)
+            if first.arm != trial.arm:
+                message = f"is `{trial.arm}` the same arm as `{first.arm}` on line {first.line}?"
+                self.complain(trial.line, message, "Spell them alike, or rename one.")
+
     def identify(self, line: int, cells: list[Any]) -> FoundTrial | None:
+        hint = "Correct it, or delete the row if it is a total or a note."
         for index in (self.arm, self.seed):
             if index is not None and cells[index] in ("", None):
-                self.complain(
-                    line,
-                    f"this row has no `{self.names[index]}`",
-                    "Fill it in, or delete the row if it is a total or a note.",
-                )
+                self.complain(line, f"this row has no `{self.names[index]}`", hint)
                 return None
         seed = 0 if self.seed is None else self.number(line, cells, self.seed)
         if seed is None or seed != int(seed):
-            self.complain(
-                line,
-                "the seed is not a whole number",
-                "Correct it, or delete the row if it is a total or a note.",
-            )
+            self.complain(line, "the seed is not a whole number", hint)
             return None
+        for index in self.sweep:
+            if SPREADSHEET_ERROR.fullmatch(str(cells[index])):
+                self.complain(line, f"`{self.names[index]}` is the spreadsheet error {cells[index]}", hint)
         point = {
             self.names[i]: self.setting(line, cells, i) for i in self.sweep if cells[i] not in ("", None)
         }
-        return FoundTrial(
-            "main" if self.arm is None else value_text(cells[self.arm]), point, int(seed), {}, line
-        )
+        arm = "main" if self.arm is None else value_text(cells[self.arm])
+        return FoundTrial(arm, point, int(seed), {}, line)
 
     def fill(
         self, rows: list[tuple[FoundTrial, list[Any]]], metrics: list[int], parameters: list[int]
@@ -147,11 +161,9 @@ class TableReader:
         cell = cells[index]
         if not isinstance(cell, str) or is_missing(cell) or re.match(r"0\d", cell):
             return cell
-        return (
-            self.number(line, cells, index)
-            if self.reads_as_number(cell)
-            else {"true": True, "false": False}.get(cell.lower(), cell)
-        )
+        if self.reads_as_number(cell):
+            return self.number(line, cells, index)
+        return {"true": True, "false": False}.get(cell.lower(), cell)
 
     def number(self, line: int | None, cells: list[Any], index: int) -> int | float | None:
         try:
@@ -160,11 +172,8 @@ class TableReader:
             hint = "Save the table with a point for decimals and no thousands separator."
             self.complain(line, f"in `{cells[index]}`, the comma could mark decimals or thousands", hint)
         except ValueError:
-            self.complain(
-                line,
-                f"`{self.names[index]}` is `{cells[index]}`, which is not a number",
-                "Correct it, or empty the cell.",
-            )
+            message = f"`{self.names[index]}` is `{cells[index]}`, which is not a number"
+            self.complain(line, message, "Correct it, or empty the cell.")
         return None
 
     def complain(self, line: int | None, message: str, hint: str) -> None:

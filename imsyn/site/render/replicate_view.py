@@ -16,6 +16,7 @@ class Sitting:
     seeds: int
     trials: int
     code: Code | None
+    changed: dict[str, str]  # of its environment, since the run began
 
 
 @dataclass(slots=True)
@@ -35,7 +36,18 @@ def view_replicate(results: Results, has_experiment: bool) -> ReplicateView | No
         return None
     counts = Counter(trial.sitting for trial in results.trials)
     history = [
-        Sitting(event.action, event.time, event.seeds, counts[index], manifest.code_of(index))
+        Sitting(
+            event.action,
+            event.time,
+            event.seeds,
+            counts[index],
+            manifest.code_of(index),
+            {
+                name: value
+                for name, value in event.environment.items()
+                if manifest.environment.get(name) != value
+            },
+        )
         for index, event in enumerate(manifest.history)
     ]
     command = "imsyn exp run experiment.yaml" if has_experiment else manifest.command
