@@ -10,8 +10,16 @@ const openSearch = (() => {
   const more = make("button", { type: "button", hidden: "" }, "More results");
   const form = make("form", { role: "search" }, input, close);
   const dialog = make("dialog", { class: "search", "aria-label": "Search" }, form, status, list, more);
-  const engine = fromDisk ? null : import(new URL("pagefind/pagefind.js", base));
+  const engine = fromDisk ? null : loadEngine();
   let waiting = [];
+
+  async function loadEngine() {
+    const [first, ...rest] = await (await fetch(new URL("pagefind/parts.json", base))).json();
+    const pagefind = await import(new URL(`${first}pagefind.js`, base));
+    await pagefind.options({ basePath: new URL(first, base).pathname });
+    await Promise.all(rest.map((part) => pagefind.mergeIndex(new URL(part, base).pathname)));
+    return pagefind;
+  }
 
   /** The words around the first match, as text. Pagefind's own excerpt is markup. */
   function excerpt(words, section, matches) {

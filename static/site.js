@@ -28,7 +28,9 @@ async function copy(text, control) {
 }
 
 function showDialog(dialog) {
-  dialog.onclick ??= (event) => event.target === dialog && dialog.close();
+  dialog.onclick ??= (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -87,8 +87,12 @@ class Block(Struct):
     stamp: str | None = None  # the digest that a review was of
     title: str = ""  # HTML
     body: list[Prose | Nested] = []
-    words: list[str] = []  # its own, without those of nested blocks
+    text: str = ""  # its own, as it was written, without that of nested blocks
     llm_words: int = 0
+
+    @property
+    def words(self) -> list[str]:
+        return self.text.split()
 
 
 class Heading(Struct):
@@ -116,6 +120,6 @@ class Document(Struct):
     footnotes: list[Prose] = []
     headings: list[Heading] = []  # those outside blocks
     typed_figures: list[TypedFigure] = []
-    words: int = 0  # outside blocks
-    llm_words: int = 0
+    words: int = 0  # on the whole page
+    llm_words: int = 0  # outside blocks
     problems: list[Problem] = []

@@ -11,7 +11,18 @@ from markdown_it.token import Token
 
 from imsyn.core.problems import error, warning
 from imsyn.notes.attributes import NotesError
-from imsyn.notes.document import FINDINGS, PAGE, By, Condition, Document, Expectation, Link, Slot, TypedFigure
+from imsyn.notes.document import (
+    FINDINGS,
+    PAGE,
+    Block,
+    By,
+    Condition,
+    Document,
+    Expectation,
+    Link,
+    Slot,
+    TypedFigure,
+)
 from imsyn.notes.markdown import code_html, dialect, math_html
 
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
@@ -44,10 +55,10 @@ class ProseWriter:
             case "inline":
                 self.convert_inline(token, scope)
             case "fence" | "code_block":
-                self.count(token.content.split(), scope)
+                self.count(token.content, scope)
                 self.convert_code(token, scope)
             case "math_block":
-                self.count(token.content.split(), scope)
+                self.count(token.content, scope)
                 self.convert_math(token, self.line)
             case "table_open":
                 raw(token, '<div class="scroll" tabindex="0"><table>')
@@ -115,7 +126,7 @@ class ProseWriter:
                     self.convert_footnote_mention(token, Scope(scope.block, by))
                 case "code_inline":
                     own_text.append("\0")
-        self.count(inline.content.split(), scope, spanned_llm_words)
+        self.count(inline.content, scope, spanned_llm_words)
         self.inspect("".join(own_text), scope)
 
     def convert_slot(self, token: Token, scope: Scope, line: int, in_link: bool) -> None:
@@ -172,14 +183,13 @@ class ProseWriter:
                 line = self.line + text.count("\n", 0, match.start())
                 self.document.typed_figures.append(TypedFigure(match[1], match[2], line, scope.block))
 
-    def count(self, words: list[str], scope: Scope, spanned_llm_words: int = 0) -> None:
-        llm_words = len(words) * (scope.by == "llm") + spanned_llm_words
-        if scope.block == PAGE:
-            self.document.words += len(words)
-            self.document.llm_words += llm_words
-        else:
-            self.document.blocks[scope.block].words += words
-            self.document.blocks[scope.block].llm_words += llm_words
+    def count(self, text: str, scope: Scope, spanned_llm_words: int = 0) -> None:
+        holder = self.document if scope.block == PAGE else self.document.blocks[scope.block]
+        words = len(text.split())
+        self.document.words += words
+        holder.llm_words += words * (scope.by == "llm") + spanned_llm_words
+        if isinstance(holder, Block):
+            holder.text += f"{text}\n"
 
     def complain(self, cause: NotesError, line: int) -> None:
         message, hint = cause.args

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from imsyn.core.problems import Problem, error, raise_if_errors
 from imsyn.record.labels import count_text
+from imsyn.site import search_index
 from imsyn.site.bibliography import read_bibliography
 from imsyn.site.cache import Built, Cache, read_cache, write_cache
 from imsyn.site.config import read_config
@@ -17,12 +18,9 @@ from imsyn.site.parallel import parallel_map
 from imsyn.site.render.context import Context
 from imsyn.site.render.listings import LISTINGS, render_listing
 from imsyn.site.render.pages import render_page
-from imsyn.site.render.search import search_index
 from imsyn.site.render.theme import Theme
 from imsyn.site.signatures import is_settled, settings_signature, signature_of, source_signature
 from imsyn.site.sources import Source, find_sources
-
-SEARCH = "pagefind"
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,7 @@ class _Build:
         notebook = Notebook(self.root, self.config, works, self.now.outlines)
         with self.output.opened() if self.output else nullcontext():
             self.render(notebook, stale)
+            self.pages.clear()
             built = self.now.built
             problems += dict.fromkeys(problem for each in built.values() for problem in each.problems)
             if strict and (count := sum(len(built[page.source.path].problems) for page in notebook.shown)):
@@ -121,15 +120,14 @@ class _Build:
     def index_for_search(self, output: Output) -> None:
         if not self.config.search:
             return
-        texts = [
-            {
-                page.source.url: cache.built[page.source.path].searchable
-                for page in cache.outlines
-                if not page.draft
-            }
-            for cache in (self.before, self.now)
-        ]
-        unchanged = texts[0] == texts[1] and self.is_intact(SEARCH)
-        self.now.built[SEARCH] = (
-            self.before.built[SEARCH] if unchanged else Built(output.stage(search_index(texts[1])))
-        )
+        before, parts = _search_parts(self.before), _search_parts(self.now)
+        kept = {name for name, texts in parts.items() if before.get(name) == texts and self.is_intact(name)}
+        self.now.built |= {name: self.before.built[name] for name in kept}
+        for name, files in search_index.index({name: parts[name] for name in parts if name not in kept}):
+            self.now.built[name] = Built(output.stage(files))
+        self.now.built[search_index.FOLDER] = Built(output.stage(search_index.listing(parts)))
+
+
+def _search_parts(cache: Cache) -> dict[str, search_index.Texts]:
+    pages = (page.source for page in cache.outlines if not page.draft)
+    return search_index.split({source.url: cache.built[source.path].searchable for source in pages})

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from imsyn.core.problems import Failure, Problem
+from imsyn.site import search_index
 from imsyn.site.bibliography import Work, read_bibliography
 from imsyn.site.config import read_config
 from imsyn.site.load import Page, load_page
@@ -13,7 +14,6 @@ from imsyn.site.parallel import parallel_map
 from imsyn.site.render.context import Context, Files, Rendered
 from imsyn.site.render.listings import LISTINGS, render_listing
 from imsyn.site.render.pages import render_page
-from imsyn.site.render.search import search_index
 from imsyn.site.render.theme import Theme
 from imsyn.site.signatures import SETTINGS, source_signature
 from imsyn.site.sources import Source, find_sources, source_of
@@ -28,7 +28,9 @@ class Preview:
         self.root = root
         self.changed = threading.Condition()
         self.version = 0
-        self._index: Files | None = None
+        self._indexing = threading.Lock()
+        self._indexed: dict[str, search_index.Texts] = {}
+        self._index: dict[str, Files] = {}
         self._config, self._works = read_config(root), dict[str, Work]()
         self._setting_problems: list[Problem] = []
         self._read_settings()
@@ -47,8 +49,8 @@ class Preview:
 
     def fetch(self, url: str) -> bytes | Path | None:
         """A file of the site. Nothing is served that a build of the drafts too would not hold."""
-        if url.startswith("pagefind/"):
-            return self._search().get(url)
+        if url.startswith(search_index.FOLDER):
+            return self._search(url)
         with self.changed:
             page = self._context.notebook.urls.get(url)
             owner = page.source if page else source_of(url)
@@ -114,7 +116,6 @@ class Preview:
                 self._announce()
 
     def _announce(self) -> None:
-        self._index = None
         self.version += 1
         self.changed.notify_all()
 
@@ -148,7 +149,6 @@ class Preview:
         self._unchecked = dict.fromkeys(page.outline.source for page in pages)
         self._listings: dict[str, Rendered] = {}
         self._linked: Files = {}
-        self._index = None
 
     def _render(self, source: Source) -> Rendered:
         rendered = render_page(self._context, self._pages[source])
@@ -161,14 +161,17 @@ class Preview:
             self.changed.notify_all()
         return rendered
 
-    def _search(self) -> Files:
-        while self.check_next():
-            pass
-        with self.changed:
-            version, index = self.version, self._index
-            texts = {source.url: each.searchable for source, each in self._checked.items() if each.searchable}
-        if index is None:
-            index = search_index(texts) if self._config.search else {}
-            with self.changed:
-                self._index = index if version == self.version else None
-        return index
+    def _search(self, url: str) -> bytes | Path | None:
+        """A page asks for the list of parts first, and that brings the index up to date."""
+        with self._indexing:
+            if url in search_index.listing({}) and self._config.search:
+                while self.check_next():
+                    pass
+                with self.changed:
+                    texts = {source.url: each.searchable for source, each in self._checked.items()}
+                parts = search_index.split(texts)
+                changed = {name: part for name, part in parts.items() if self._indexed.get(name) != part}
+                self._index |= search_index.index(changed)
+                self._indexed = parts
+                return search_index.listing(parts)[url]
+            return next((files[url] for files in self._index.values() if url in files), None)

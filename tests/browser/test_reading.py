@@ -2,10 +2,10 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from lab import PUBLISHED
+from lab import PUBLISHED, static_server
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 RUN = "runs/demo/index.html"
 PAGES = [
@@ -56,6 +56,26 @@ def test_search_lands_on_the_block(open_page, site):
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{site}{RUN}#effect")
     expect(page.locator("#effect")).to_be_in_viewport()
+
+
+def test_search_joins_the_parts_of_a_large_index(open_page, lab, monkeypatch):
+    monkeypatch.setattr("imsyn.site.search_index.PAGES_IN_A_PART", 2)
+    lab.write("site_src/site.yaml", "title: Lab\n")
+    for number in range(12):
+        lab.record(f"r{number}", f"{PUBLISHED}::: result Found {number}\nwalrus\n:::\n")
+    lab.site("build")
+    lab.edit("runs/r5/notes.md", "walrus", "seal")
+    lab.site("build")
+    with static_server(lab.root) as address:
+        page = open_page(f"{address}build/index.html")
+        page.keyboard.press("/")
+        page.get_by_role("searchbox").fill("walrus")
+        expect(page.locator(".search")).to_contain_text("11 pages match")
+        page.get_by_role("button", name="More results").click()
+        expect(page.locator(".search strong")).to_have_count(11)
+        assert set(page.locator(".search strong").all_inner_texts()) == {
+            f"Found {n}" for n in range(12) if n != 5
+        }
 
 
 def test_previews_show_on_hover_and_on_focus(open_page, site):

@@ -1,6 +1,7 @@
 """Whether each hypothesis stands as it was written before the run."""
 
 import difflib
+from collections import defaultdict
 
 from msgspec import Struct
 
@@ -23,13 +24,14 @@ def compare_with_registered(notes: Document, registered: Document, repeat: bool)
     current, unmatched = _hypotheses(notes), _hypotheses(registered)
     # The same words make the same hypothesis, then the same anchor, then the same title.
     for feature in ("words", "anchor", "title"):
+        by_value: dict[object, list[int]] = defaultdict(list)
+        for index, block in reversed(unmatched.items()):
+            by_value[repr(getattr(block, feature))].append(index)
         for index, block in list(current.items()):
             value = getattr(block, feature)
-            match = next(
-                (i for i, old in unmatched.items() if value and getattr(old, feature) == value), None
-            )
-            if match is None:
+            if not (value and (candidates := by_value.get(repr(value)))):
                 continue
+            match = candidates.pop()
             del current[index]
             if (old := unmatched.pop(match)).words == block.words:
                 history.registrations[index] = "registered before a repeat" if repeat else "registered"

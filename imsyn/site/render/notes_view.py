@@ -212,17 +212,13 @@ class NotesViewer:
         return f"{base_of(self.outline.source.url)}graph.html?at={quote(self.context.quote(node).url)}"
 
     def _shares(self) -> dict[str, int]:
-        document = self.document
-        words = {
-            "author": document.words - document.llm_words,
-            "reviewed": 0,
-            "unreviewed": document.llm_words,
-        }
+        document, total = self.document, self.document.words
+        words = {"author": 0, "reviewed": 0, "unreviewed": document.llm_words}
         for index, view in self.blocks.items():
-            block = document.blocks[index]
-            words["author"] += len(block.words) - block.llm_words
-            words["reviewed" if view.review == "reviewed" else "unreviewed"] += block.llm_words
-        total = sum(words.values())
+            words["reviewed" if view.review == "reviewed" else "unreviewed"] += document.blocks[
+                index
+            ].llm_words
+        words["author"] = total - sum(words.values())
         # A few unreviewed words must not round away to none.
         return {
             whose: 100 if count == total else min(max(round(100 * count / total), 1), 99)

@@ -1,14 +1,8 @@
-"""Full-text search. Pagefind indexes a bare copy of each page, in which every block has a heading."""
+"""What search indexes: a bare copy of each page, in which every block has a heading."""
 
-import subprocess
-import tempfile
-from collections.abc import Mapping
 from html import escape
-from pathlib import Path
-from urllib.parse import quote
 
-from imsyn.core.problems import Failure, error
-from imsyn.site.render.context import TAGS, Files
+from imsyn.site.render.context import TAGS
 from imsyn.site.render.notes_view import NotesView, ProseView
 from imsyn.site.render.record_view import RecordView
 
@@ -36,28 +30,3 @@ def _section(anchor: str, kind: str, title: str, by: str, prose: list[ProseView]
         by = "llm"
     heading = TAGS.sub("", title) or kind.title()
     return f'<h2 id="{by}/{kind}/{escape(anchor)}">{heading}</h2><p>{TAGS.sub("", text)}</p>'
-
-
-def search_index(pages: Mapping[str, str]) -> Files:
-    """From each page's searchable copy, by its path in the site."""
-    from pagefind_bin import get_executable
-
-    with tempfile.TemporaryDirectory() as temporary:
-        site = Path(temporary)
-        # Flat and numbered, with the real address as metadata: Pagefind would mangle some file names.
-        for number, (url, html) in enumerate(sorted((pages or {"index.html": "<body>Home</body>"}).items())):
-            address = f'<i data-url="{escape(quote(url))}" data-pagefind-meta="url[data-url]"></i></body>'
-            (site / f"{number}.html").write_text(html.replace("</body>", address), encoding="utf-8")
-        command = [get_executable(), "--site", site, "--silent", "--force-language", "en"]
-        if (done := subprocess.run(command, cwd=site, capture_output=True, text=True)).returncode:
-            raise Failure(
-                error(
-                    f"the search index failed: {done.stderr.strip()}",
-                    "`search: false` in site.yaml builds without it.",
-                )
-            )
-        return {
-            file.relative_to(site).as_posix(): file.read_bytes()
-            for file in (site / "pagefind").rglob("*")
-            if file.is_file() and not file.name.endswith(("-ui.js", "-ui.css", "-highlight.js"))
-        }
