@@ -53,16 +53,15 @@ def run(file: Path, dry_run: bool, **where: Any) -> None:
 @device_option
 @scheduler_option
 @changed_code_option
-def resume(run: str, allow_changed_code: bool, **where: Any) -> None:
+def resume(run: str, **options: Any) -> None:
     """Run the trials that are missing or failed."""
     from imsyn.cli.training import train_more
     from imsyn.exp.extension import recorded_experiment
-    from imsyn.exp.plan import make_plan
     from imsyn.record.folder import find_run
 
     root = find_root()
     folder = find_run(root, run)
-    train_more(folder, make_plan(recorded_experiment(folder, root), root, **where), allow_changed_code)
+    train_more(root, folder, recorded_experiment(folder, root), None, **options)
 
 
 @exp.command(
@@ -75,14 +74,11 @@ def resume(run: str, allow_changed_code: bool, **where: Any) -> None:
 @device_option
 @scheduler_option
 @changed_code_option
-def extend(
-    run: str, replicates: int | None, file: Path | None, allow_changed_code: bool, **where: Any
-) -> None:
+def extend(run: str, replicates: int | None, file: Path | None, **options: Any) -> None:
     """Add seeds, arms or points to a run. No trial that exists is changed."""
     from imsyn.cli.training import train_more
     from imsyn.exp.experiment import read_experiment
     from imsyn.exp.extension import merged, recorded_experiment, with_replicates
-    from imsyn.exp.plan import make_plan
     from imsyn.record.folder import find_run
     from imsyn.record.manifest import read_manifest
 
@@ -95,7 +91,7 @@ def extend(
         experiment = merged(experiment, read_experiment(file.resolve(), root), read_manifest(folder.manifest))
     if replicates:
         experiment = with_replicates(experiment, replicates)
-    train_more(folder, make_plan(experiment, root, **where), allow_changed_code, file)
+    train_more(root, folder, experiment, file, **options)
 
 
 @exp.command(epilog=example("imsyn exp plot demo"))
@@ -114,9 +110,8 @@ def plot(run: str) -> None:
     folder = find_run(root, run)
     has_task = read_manifest(folder.manifest).origin == "runner" and folder.experiment.exists()
     with folder.locked(), chdir(root):
-        drawn = draw_run(
-            folder, load_task(read_experiment(folder.experiment, root), root) if has_task else None
-        )
+        task = load_task(read_experiment(folder.experiment, root), root) if has_task else None
+        drawn = draw_run(folder, task)
     for file in drawn:
         click.echo(os.path.relpath(folder.images / file))
 
@@ -136,14 +131,12 @@ def verify(run: str, sample: int, everything: bool, workers: int | None, device:
     from imsyn.record.labels import count_text
 
     root = find_root()
-    options = [f"--{name}={value}" for name, value in (("workers", workers), ("device", device)) if value]
-    verified = verify_run(root, find_run(root, run), None if everything else sample, options)
+    verified = verify_run(root, find_run(root, run), None if everything else sample, workers, device)
     for line in verified.differences[:20] + (verified.environment_changes if verified.differences else []):
         click.echo(line)
-    click.echo(
-        f"{verified.verification.outcome}: {count_text(verified.verification.trials, 'trial')} run again"
-    )
-    sys.exit(verified.verification.outcome == "differs")
+    outcome, trials = verified.verification.outcome, verified.verification.trials
+    click.echo(f"{outcome}: {count_text(trials, 'trial')} run again")
+    sys.exit(outcome == "differs")
 
 
 @exp.command(epilog=example("imsyn exp new demo"))

@@ -27,15 +27,8 @@ def print_runs(folders: list[RunFolder]) -> None:
         manifest = results.manifest
         done = sum(trial.metrics is not None for trial in results.trials)
         count = f"{done}/{manifest.planned_trials}" if manifest.planned_trials else str(done)
-        rows.append(
-            [
-                folder.id,
-                folder.live_status(manifest),
-                count,
-                manifest.metric,
-                results.text(results.best, manifest.metric),
-            ]
-        )
+        best = results.text(results.best, manifest.metric)
+        rows.append([folder.id, folder.live_status(manifest), count, manifest.metric, best])
     if rows:
         print_table(["run", "status", "trials", "metric", "best"], rows)
     else:
@@ -45,11 +38,9 @@ def print_runs(folders: list[RunFolder]) -> None:
 def print_run(folder: RunFolder) -> None:
     results = Results.read(folder)
     code = results.manifest.code
-    pinned = (
-        f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
-        if code and code.commit
-        else "not pinned"
-    )
+    pinned = "not pinned"
+    if code and code.commit:
+        pinned = f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
     click.echo(f"{folder.id} · {folder.live_status(results.manifest)} · {pinned}\n")
     print_results(results)
     for trial in [trial for trial in results.trials if trial.metrics is None][:FAILURES_SHOWN]:
@@ -77,19 +68,16 @@ def print_run_as_json(folder: RunFolder) -> None:
         }
         for row in table_rows(results)
     }
-    about = {
+    shown = {
         "id": folder.id,
         "name": manifest.name,
         "status": folder.live_status(manifest),
         "code": manifest.code,
-    }
-    design = {
         "metric": manifest.metric,
         "goal": manifest.goal,
         "seeds": results.seeds,
         "baseline": manifest.baseline,
+        "checks": {check.name: check.outcome for check in run_checks(results)},
+        "arms": arms,
     }
-    checks = {check.name: check.outcome for check in run_checks(results)}
-    click.echo(
-        msgspec.json.format(msgspec.json.encode(about | design | {"checks": checks, "arms": arms}), indent=1)
-    )
+    click.echo(msgspec.json.format(msgspec.json.encode(shown), indent=1))

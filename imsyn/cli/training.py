@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 from rich.console import Console
@@ -14,10 +15,12 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure, error
 from imsyn.exp.drawing import draw_run
-from imsyn.exp.plan import Plan
+from imsyn.exp.experiment import Experiment
+from imsyn.exp.plan import Plan, make_plan
 from imsyn.exp.runner import Watcher, continue_run, start_run
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
+from imsyn.record.manifest import read_manifest
 from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
 
@@ -51,9 +54,20 @@ def train_new(plan: Plan) -> None:
     _conclude(folder, plan)
 
 
-def train_more(folder: RunFolder, plan: Plan, changed_code: bool, source: Path | None = None) -> None:
+def train_more(
+    root: Path,
+    folder: RunFolder,
+    experiment: Experiment,
+    source: Path | None,
+    allow_changed_code: bool,
+    device: str | None,
+    **where: Any,
+) -> None:
+    plan = make_plan(
+        experiment, root, device=device or read_manifest(folder.manifest).device or None, **where
+    )
     with _progress(plan) as watch:
-        continue_run(folder, plan, watch, changed_code, source)
+        continue_run(folder, plan, watch, allow_changed_code, source)
     _conclude(folder, plan)
 
 
@@ -73,9 +87,8 @@ def _conclude(folder: RunFolder, plan: Plan) -> None:
     with folder.locked(), chdir(plan.root):
         draw_run(folder, plan.task)
     if failed := sum(trial.metrics is None for trial in results.trials):
-        raise Failure(
-            error(f"{count_text(failed, 'trial')} failed", f"`imsyn exp resume {folder.id}` tries again.")
-        )
+        hint = f"`imsyn exp resume {folder.id}` tries again."
+        raise Failure(error(f"{count_text(failed, 'trial')} failed", hint))
 
 
 @contextmanager

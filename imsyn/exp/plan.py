@@ -36,6 +36,7 @@ class Plan:
     setup: list[SetupRow]
     evaluation: str
     cluster: Cluster | None
+    asked_device: str
 
     def batches(self, done: Collection[Hashable]) -> Iterator[list[Job]]:
         """Seed by seed, so that a run stopped early has something at every point."""
@@ -112,4 +113,5 @@ def make_plan(
     for row in setup:
         row.text = without_secrets(row.text, root)
     evaluation = " ".join(dict.fromkeys(description.evaluation for _, _, description in described)).strip()
-    return Plan(root, experiment, task, inputs, hardware, setup, without_secrets(evaluation, root), cluster)
+    evaluation = without_secrets(evaluation, root)
+    return Plan(root, experiment, task, inputs, hardware, setup, evaluation, cluster, device or "")

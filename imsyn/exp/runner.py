@@ -36,6 +36,7 @@ def start_run(plan: Plan, watch: Watcher) -> RunFolder:
         code=checkout.snapshot(),
         install=install_lines(plan.root) if spec.install is None else spec.install,
         environment=plan.environment(),
+        device=plan.asked_device,
         source=file.relative_to(plan.root).as_posix() if file.is_relative_to(plan.root) else "",
         recipe=experiment.recipe,
         repeat=registered is not None and repeats_earlier_run(experiment, plan.root),

@@ -25,7 +25,7 @@ from imsyn.exp.jobs import Job, exception_text, store_outcome
 from imsyn.exp.starter_notes import start_notes
 from imsyn.exp.trial import Trial
 from imsyn.record.folder import RunFolder, check_name, create_run
-from imsyn.record.manifest import FORMAT, Goal, Manifest, Params, now, write_manifest
+from imsyn.record.manifest import FORMAT, Goal, Manifest, Params, Status, now, write_manifest
 from imsyn.record.trials import TrialRecord, trial_key, write_trials
 
 if TYPE_CHECKING:
@@ -172,19 +172,18 @@ def run(
             yield recording
             manifest.status = "complete"
         except BaseException as cause:
-            clean_exit = isinstance(cause, SystemExit) and not cause.code
-            manifest.status = (
-                "complete"
-                if clean_exit
-                else "interrupted"
-                if isinstance(cause, KeyboardInterrupt)
-                else "failed"
-            )
+            manifest.status = _status_after(cause)
             raise
         finally:
             manifest.finished = now()
             write_manifest(folder.manifest, manifest)
             draw_run(folder)
+
+
+def _status_after(cause: BaseException) -> Status:
+    if isinstance(cause, SystemExit) and not cause.code:
+        return "complete"
+    return "interrupted" if isinstance(cause, KeyboardInterrupt) else "failed"
 
 
 def _own_command(root: Path) -> str:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,48 +43,38 @@ class Verified:
     environment_changes: list[str]
 
 
-def verify_run(root: Path, folder: RunFolder, sample: int | None, options: list[str]) -> Verified:
-    """`sample` is how many trials to run, or None for all. `options` go to `imsyn exp run`."""
+def verify_run(
+    root: Path, folder: RunFolder, sample: int | None, workers: int | None, device: str | None
+) -> Verified:
+    """`sample` is how many trials to run, or None for all."""
     spec = recorded_experiment(folder, root).spec
     with folder.locked():
         results = Results.read(folder)
         manifest = results.manifest
+        asked = {"workers": workers, "device": device or manifest.device}
+        options = [f"--{name}={value}" for name, value in asked.items() if value]
         groups = defaultdict(list)
         for trial in _choose(results, sample):
             groups[trial.sitting, trial.seed].append(trial)
         if not groups:
             raise Failure(error(f"{folder.id} has no finished trial to verify"))
-        differences, environment = [], manifest.environment
-        changes: dict[str, str] = {}
-        unexplained = False
+        differences, changes, unexplained = [], [], False
         for (sitting, _), trials in groups.items():
-            again = _run_again(
-                root, _pinned(root, manifest, sitting), _experiment_of(spec, manifest, trials, root), options
-            )
-            environment, then = again.manifest.environment, manifest.environment_of(sitting)
-            changed = {
-                k: f"{k} was {v} and is {environment[k]}"
-                for k, v in then.items()
-                if k != "imsyn" and environment.get(k, v) != v
-            }
-            found = [
-                each
-                for i, trial in enumerate(trials)
-                for each in _differences(
-                    trial, again.arms[f"t{i}"][0].trials.get(trial.seed), manifest.metric
-                )
-            ]
+            code, experiment = _pinned(root, manifest, sitting), _experiment_of(spec, manifest, trials, root)
+            again = _run_again(root, code, experiment, options)
+            changed = _changes(manifest.environment_of(sitting), again.manifest.environment)
+            found = list(_differences(trials, again))
             differences += found
-            changes |= changed
+            changes += changed
             # Other hardware can change the numbers. It is no excuse for a trial that no longer runs.
             unexplained |= bool(found) and (not changed or again.manifest.status != "complete")
-        outcome: Agreement = (
-            "differs" if unexplained else "differs in another environment" if differences else "identical"
+        outcome: Agreement = "differs in another environment" if differences else "identical"
+        count, environment = sum(map(len, groups.values())), again.manifest.environment
+        manifest.verifications.append(
+            Verification(now(), "differs" if unexplained else outcome, count, environment)
         )
-        verification = Verification(now(), outcome, sum(map(len, groups.values())), environment)
-        manifest.verifications.append(verification)
         write_manifest(folder.manifest, manifest)
-    return Verified(verification, differences, list(changes.values()))
+    return Verified(manifest.verifications[-1], differences, list(dict.fromkeys(changes)))
 
 
 def _choose(results: Results, sample: int | None) -> list[TrialRecord]:
@@ -130,14 +121,9 @@ def _run_again(root: Path, code: Code, spec: Spec, options: list[str]) -> Result
         file.write_text(dump_yaml(msgspec.to_builtins(spec)), encoding="utf-8")
         # Whatever is installed from the working tree must be found in the checkout first.
         installed = [Path(entry).resolve() for entry in sys.path if entry and "site-packages" not in entry]
-        paths = [
-            notebook,
-            notebook / "src",
-            *(clone / path.relative_to(top) for path in installed if path.is_relative_to(top)),
-        ]
-        env = os.environ | {
-            "PYTHONPATH": os.pathsep.join([*map(str, paths), os.environ.get("PYTHONPATH", "")])
-        }
+        moved = (clone / path.relative_to(top) for path in installed if path.is_relative_to(top))
+        paths = [notebook, notebook / "src", *moved, os.environ.get("PYTHONPATH", "")]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
         if data := env.get("IMSYN_DATA"):
             env["IMSYN_DATA"] = str(Path(data).expanduser().resolve())
         command = [sys.executable, "-m", "imsyn", "exp", "run", str(file), *options]
@@ -148,12 +134,19 @@ def _run_again(root: Path, code: Code, spec: Spec, options: list[str]) -> Result
         return runs[0]
 
 
-def _differences(then: TrialRecord, again: TrialRecord | None, main_metric: str) -> list[str]:
-    name = trial_text(then.arm, then.point, then.seed)
-    if again is None or again.metrics is None:
-        return [f"{name} failed: {again.error if again else 'it did not run'}"]
-    return [
-        f"{name}: {metric} was {value} and is {again.metrics.get(metric)}"
-        for metric, value in (then.metrics or {}).items()
-        if again.metrics.get(metric) != value and (metric == main_metric or not _TIMING.search(metric))
-    ]
+def _changes(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    """imsyn's own version is no excuse: it does none of a user's arithmetic, and pins its own."""
+    names = (name for name in before if name != "imsyn" and after.get(name, before[name]) != before[name])
+    return [f"{name} was {before[name]} and is {after[name]}" for name in names]
+
+
+def _differences(trials: list[TrialRecord], repeated: Results) -> Iterator[str]:
+    for then, (cell,) in zip(trials, repeated.arms.values(), strict=True):
+        name, again = trial_text(then.arm, then.point, then.seed), cell.trials.get(then.seed)
+        if again is None or again.metrics is None:
+            yield f"{name} failed: {again.error if again else 'it did not run'}"
+            continue
+        for metric, value in (then.metrics or {}).items():
+            repeats = metric == repeated.manifest.metric or not _TIMING.search(metric)
+            if repeats and again.metrics.get(metric) != value:
+                yield f"{name}: {metric} was {value} and is {again.metrics.get(metric)}"

@@ -87,12 +87,12 @@ class Block(Struct):
     stamp: str | None = None  # the digest that a review was of
     title: str = ""  # HTML
     body: list[Prose | Nested] = []
-    text: str = ""  # its own, as it was written, without that of nested blocks
+    passages: list[str] = []  # its own text as it was written, without that of nested blocks
     llm_words: int = 0
 
     @property
     def words(self) -> list[str]:
-        return self.text.split()
+        return " ".join(self.passages).split()
 
 
 class Heading(Struct):

@@ -11,7 +11,7 @@ from imsyn.notes.document import KINDS
 
 PASSAGES = ("llm", "author")
 # Braces that end the line, unless they belong to a reference or to math.
-TRAILING_ATTRIBUTES = re.compile(r"(?<![@{^_])\{(?=[^{}]*[#=]|\W*(?:by|llm)\b)([^{}]*)\}(?=[\s:]*$)")
+TRAILING_ATTRIBUTES = re.compile(r"(?<![@{^_])\{(?=[^{}]*[#=]|\W{0,9}(?:by|llm)\b)([^{}]*)\}(?=[\s:]*$)")
 _KIND = re.compile(r"([^\s{:]*):?\s*(.*)", re.DOTALL)
 _LOOSE_ATTRIBUTE = re.compile(
     r"\b(by\s*=\s*\W?(llm|author)|status\s*=\s*\W?retracted)|(?<!\\)\{#", re.IGNORECASE

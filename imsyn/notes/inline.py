@@ -12,7 +12,7 @@ _CITATION = re.compile(
     r"\[(@[^\s,;\[\]{}]{1,200}(?:\s*[;,]\s*@[^\s,;\[\]{}]{1,200})*)(?:,\s*([^\[\]]{1,200}))?\](?![(\[])"
 )
 LIVE_NUMBER = re.compile(r"\{\{([^{}]*)\}\}")
-_ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W*(?:by|llm)\b)([^{}]*)\}", re.IGNORECASE)
+_ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W{0,9}(?:by|llm)\b)([^{}]*)\}", re.IGNORECASE)
 _SPACED_IMAGE = re.compile(r"!\[([^\[\]]{0,1000})\]\(([^<>\[\]\n]{1,300}?\.[A-Za-z]{3,4})\)")
 _STRAY_PROVENANCE = re.compile(r"\{\s*by\s*[=:]", re.IGNORECASE)
 

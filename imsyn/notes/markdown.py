@@ -13,6 +13,8 @@ from imsyn.notes.fences import fence_rule
 from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, spaced_image_rule, span_rule
 from imsyn.notes.shortcuts import add_shortcuts
 
+MAX_MATH = 3000  # characters. The typesetter recurses, and has no limit of its own
+
 _MATH = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 
 
@@ -46,6 +48,8 @@ def plain_dialect() -> MarkdownIt:
 
 
 def math_html(latex: str, display: bool) -> str:
+    if len(latex) > MAX_MATH:
+        raise NotesError(f"this math is over the limit of {MAX_MATH:,} characters", "Split it.")
     try:
         mathml = _MATH.convert_with_local_state(latex, displaystyle=display)
     except LatexError as cause:

@@ -150,15 +150,13 @@ class _Tree:
 
     def add_footnotes(self) -> None:
         """A footnote is the LLM's if it is either written or first mentioned in the LLM's text."""
-        notes, mentions = self.document.footnotes, self.writer.mentions
-        while len(notes) < len(mentions):  # one footnote may mention another
-            for label, (_, mention) in list(mentions.items())[len(notes) :]:
-                tokens, written = self.footnotes.get(label, ([], mention))
-                by: By = "llm" if "llm" in (written.by, mention.by) else "author"
-                scope = Scope(mention.block if written.block == PAGE else written.block, by)
-                for token in tokens:
-                    self.writer.convert(token, scope)
-                notes.append(Prose(self.writer.html(tokens), by))
+        for label, mention in self.writer.mentions:  # which grows, as one footnote may mention another
+            tokens, written = self.footnotes.get(label, ([], mention))
+            by: By = "llm" if "llm" in (written.by, mention.by) else "author"
+            scope = Scope(mention.block if written.block == PAGE else written.block, by)
+            for token in tokens:
+                self.writer.convert(token, scope)
+            self.document.footnotes.append(Prose(self.writer.html(tokens), by))
 
     def flush(self) -> None:
         if self.pending:

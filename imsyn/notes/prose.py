@@ -26,7 +26,7 @@ from imsyn.notes.document import (
 from imsyn.notes.markdown import code_html, dialect, math_html
 
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_TYPED_FIGURE = re.compile(rf"(?<![\w.,])([-−]?{_NUMBER})\s*%?\s*(?:±|\+/?-|\\pm)\s*({_NUMBER})")
+_TYPED_FIGURE = re.compile(rf"(?<![\w.,])([-−]?{_NUMBER})\s*+%?\s*+(?:±|\+/?-|\\pm)\s*({_NUMBER})")
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#")
 _INDENTED_FENCE = re.compile(r"^\s*:::", re.MULTILINE)
 
@@ -42,7 +42,8 @@ class Scope:
 class ProseWriter:
     def __init__(self, document: Document, file: Path) -> None:
         self.document, self.file = document, file
-        self.mentions: dict[str, tuple[int, Scope]] = {}  # each footnote's number and first mention, by label
+        self.mentions: list[tuple[str, Scope]] = []  # each footnote's label and first mention
+        self.footnote_numbers: dict[str, int] = {}
         self.line = 1
 
     def html(self, tokens: list[Token]) -> str:
@@ -159,9 +160,12 @@ class ProseWriter:
         raw(token, image)
 
     def convert_footnote_mention(self, token: Token, scope: Scope) -> None:
-        first = token.meta["label"] not in self.mentions
-        number, _ = self.mentions.setdefault(token.meta["label"], (len(self.mentions) + 1, scope))
-        target = f' id="_mention-{number}"' if first else ""
+        label, target = token.meta["label"], ""
+        if label not in self.footnote_numbers:
+            self.mentions.append((label, scope))
+            self.footnote_numbers[label] = len(self.mentions)
+            target = f' id="_mention-{len(self.mentions)}"'
+        number = self.footnote_numbers[label]
         raw(token, f'<sup class="note"><a href="#_note-{number}"{target}>{number}</a></sup>')
 
     def address(self, address: str, scope: Scope, line: int) -> str:
@@ -189,7 +193,7 @@ class ProseWriter:
         self.document.words += words
         holder.llm_words += words * (scope.by == "llm") + spanned_llm_words
         if isinstance(holder, Block):
-            holder.text += f"{text}\n"
+            holder.passages.append(text)
 
     def complain(self, cause: NotesError, line: int) -> None:
         message, hint = cause.args

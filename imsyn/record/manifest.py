@@ -98,6 +98,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     setup: list[SetupRow] = []
     evaluation: str = ""
     install: str = ""
+    device: str = ""  # as it was asked for, if it was. Later sittings ask for the same
     command: str = ""  # how a script that ran itself was started
     captions: dict[str, str] = {}  # by file name in images/
     environment: dict[str, str] = {}

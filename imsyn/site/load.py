@@ -45,29 +45,24 @@ def load_page(root: Path, source: Source, default_by: By, live: bool = False) ->
     """With `live`, a run that says it is running is asked whether it still is."""
     document = _read_notes(root, root / source.notes, default_by)
     front, problems = document.front, list(document.problems)
-    run, history = None, History()
+    run, history, registered = None, History(), Document()
     if source.kind == "run":
-        folder = RunFolder(root / source.path)
+        folder, repeat = RunFolder(root / source.path), False
         registered = _read_notes(root, folder.registered, default_by)
-        repeat = False
         try:
             results = Results.read(folder)
             run, repeat = _outline_run(folder, results, live), results.manifest.repeat
         except Failure as failure:
             problems += failure.problems
         history = compare_with_registered(document, registered, repeat)
-    else:
-        registered = Document()
 
     name = run.name if run else source.id.rpartition("/")[2]
-    slots = _slots_by_block(document)
+    slots, registered_slots = _slots_by_block(document), _slots_by_block(registered)
     outline = Outline(
         source=source,
         draft=front.draft or (source.kind == "run" and front.published is None),
         published=front.published,
-        title=quotable(document.title, document, front.by)
-        if document.title
-        else Title([escape(name)], "author"),
+        title=quotable(document.title or escape(name), document, front.by if document.title else "author"),
         investigation=front.investigation,
         references=_references(slots[PAGE]),
         blocks=[
@@ -75,9 +70,7 @@ def load_page(root: Path, source: Source, default_by: By, live: bool = False) ->
             for index, block in enumerate(document.blocks)
         ],
         withdrawn=[
-            _outline_block(
-                registered.blocks[index], _slots_by_block(registered)[index], registered, "withdrawn"
-            )
+            _outline_block(registered.blocks[index], registered_slots[index], registered, "withdrawn")
             for index in history.withdrawn
         ],
         run=run,

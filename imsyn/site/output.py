@@ -20,27 +20,16 @@ Stamp = tuple[int, int]  # size and time of change: enough to notice that a file
 class Output:
     def __init__(self, root: Path, folder: Path) -> None:
         self.folder = folder = folder.resolve()
-        sources = (root / name for name in ("runs", "site_src", ".git"))
-        if (
-            root.is_relative_to(folder)
-            or any(folder.is_relative_to(source) for source in sources)
-            or folder.is_file()
-        ):
-            raise Failure(
-                error(
-                    f"can't build into {os.path.relpath(folder)}", "Choose a folder that holds nothing else."
-                )
-            )
+        among_sources = any(folder.is_relative_to(root / name) for name in ("runs", "site_src", ".git"))
+        name = os.path.relpath(folder)
+        if among_sources or root.is_relative_to(folder) or folder.is_file():
+            raise Failure(error(f"can't build into {name}", "Choose a folder that holds nothing else."))
         self.staging = folder / STAGING
         self.present = dict(_scan(str(folder), "")) if folder.exists() else {}
-        if foreign := sorted(self.present.keys() - self._ledger()):
-            message = (
-                f"{os.path.relpath(folder)} holds files that imsyn-site didn't write, such as {foreign[0]}"
-            )
+        if foreign := self.present.keys() - self._ledger():
+            hint = "Move them away (to site_src/static/ to publish them), or choose another --out."
             raise Failure(
-                error(
-                    message, "Move them away (to site_src/static/ to publish them), or choose another --out."
-                )
+                error(f"{name} holds files that imsyn-site didn't write, such as {min(foreign)}", hint)
             )
 
     @contextmanager
@@ -96,9 +85,8 @@ class Output:
             return False
         if isinstance(content, bytes):
             return stamp[0] == len(content) and (self.folder / name).read_bytes() == content
-        original = (
-            content.stat()
-        )  # a copy is dated by its original's last change, which no rename or `cp -p` keeps
+        # A copy is dated by its original's last change, which no rename or `cp -p` keeps.
+        original = content.stat()
         return stamp == (original.st_size, original.st_ctime_ns)
 
     def _ledger(self) -> set[str]:

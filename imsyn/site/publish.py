@@ -24,9 +24,8 @@ class Publication:
 
 def publish(root: Path, remote: str, dry_run: bool) -> Publication:
     if remote not in (ask_git(root, "remote") or "").split():
-        raise Failure(
-            error(f"there is no git remote called `{remote}`", f"Add it: `git remote add {remote} ADDRESS`.")
-        )
+        hint = f"Add it: `git remote add {remote} ADDRESS`."
+        raise Failure(error(f"there is no git remote called `{remote}`", hint))
     with tempfile.TemporaryDirectory() as temporary:
         site = Path(temporary, "site")
         report = build(root, site, cached=False)
@@ -62,10 +61,8 @@ def _fetch_tips(root: Path, remote: str) -> dict[str, str]:
 def _unreachable(notebook: Notebook, remote: str, tips: dict[str, str]) -> Iterator[Problem]:
     root = notebook.root
     address = public_address(git(root, "config", f"remote.{remote}.url"))
-    public = (
-        set(git(root, "rev-list", "--stdin", stdin="\n".join(tips.values()) + "\n").split())
-        if tips
-        else set()
+    public = set(
+        git(root, "rev-list", "--stdin", stdin="\n".join(tips.values()) + "\n").split() if tips else []
     )
     for page in notebook.runs:
         for code in page.run.code if page.run else []:
@@ -76,61 +73,38 @@ def _unreachable(notebook: Notebook, remote: str, tips: dict[str, str]) -> Itera
             elsewhere = repo != address and (local is None or (repo and address))
             if local not in public and not elsewhere:
                 message = f"this run pins commit {code.commit[:7]} and `{remote}` lacks it"
-                yield error(
-                    message,
-                    "Readers couldn't check it out. Push that commit first, or unpublish the run.",
-                    root / page.source.path / "manifest.json",
-                )
+                hint = "Readers couldn't check it out. Push that commit first, or unpublish the run."
+                yield error(message, hint, root / page.source.path / "manifest.json")
 
 
 def _too_large(site: Path, files: list[str]) -> Iterator[Problem]:
     sizes = {name: (site / name).stat().st_size for name in files}
     for name, size in sizes.items():
         if size > MAX_FILE_BYTES:
-            yield error(
-                f"{name} is {size / 2**20:,.0f} MB, and GitHub takes no file over 100 MB", "Move it to work/."
-            )
+            message = f"{name} is {size / 2**20:,.0f} MB, and GitHub takes no file over 100 MB"
+            yield error(message, "Move it to work/.")
     if (total := sum(sizes.values())) > MAX_SITE_BYTES:
-        yield error(
-            f"the site is {total / 10**9:.2f} GB, and GitHub Pages takes 1 GB",
-            "Archive runs, or thin their files.",
-        )
+        message = f"the site is {total / 10**9:.2f} GB, and GitHub Pages takes 1 GB"
+        yield error(message, "Archive runs, or thin their files.")
 
 
 def _files_of(root: Path, commit: str) -> dict[str, str]:
-    entries = (
-        entry.split("\t", 1)
-        for entry in git(root, "ls-tree", "-rz", "--full-tree", commit).split("\0")
-        if entry
-    )
-    return {name: about.split()[2] for about, name in entries}
+    entries = filter(None, git(root, "ls-tree", "-rz", "--full-tree", commit).split("\0"))
+    return {name: about.split()[2] for about, name in (entry.split("\t", 1) for entry in entries)}
 
 
 def _commit(root: Path, files: dict[str, str], parent: str | None, index: Path) -> str:
     env = {"GIT_INDEX_FILE": str(index)}
     top = Path(git(root, "rev-parse", "--show-toplevel"))
-    git(
-        top,
-        "update-index",
-        "-z",
-        "--index-info",
-        stdin="".join(f"100644 {blob}\t{name}\0" for name, blob in files.items()),
-        env=env,
-    )
+    entries = "".join(f"100644 {blob}\t{name}\0" for name, blob in files.items())
+    git(top, "update-index", "-z", "--index-info", stdin=entries, env=env)
     if not ask_git(root, "config", "user.email"):  # as on a fresh CI machine
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": "imsyn", f"GIT_{role}_EMAIL": "imsyn@noreply.invalid"}
     head = ask_git(root, "rev-parse", "--short", "HEAD")
     message = f"Publish the notebook{f' at {head}' if head else ''}"
-    return git(
-        top,
-        "commit-tree",
-        git(top, "write-tree", env=env),
-        *(["-p", parent] if parent else []),
-        "-m",
-        message,
-        env=env,
-    )
+    tree, parents = git(top, "write-tree", env=env), ["-p", parent] if parent else []
+    return git(top, "commit-tree", tree, *parents, "-m", message, env=env)
 
 
 def _change(before: str | None, after: str | None) -> str:

@@ -9,7 +9,7 @@ from imsyn.core.problems import Failure, error, raise_if_errors
 from imsyn.notes.inline import LIVE_NUMBER
 from imsyn.notes.stamp import write_stamp
 from imsyn.site.claims.review import number_text, review_of, stamp_for
-from imsyn.site.load import Page, load_page, words_digest
+from imsyn.site.load import load_page, words_digest
 from imsyn.site.notebook import Notebook
 
 
@@ -43,15 +43,10 @@ def awaiting_review(notebook: Notebook) -> Iterator[Awaiting]:
         states = [review_of(notebook, outline, block) for block in outline.blocks]
         if {"unreviewed", "lapsed"} & set(states):
             blocks = load_page(notebook.root, outline.source, notebook.config.by).document.blocks
+            file = notebook.root / outline.source.notes
             for block, state in zip(blocks, states, strict=False):
                 if state in ("unreviewed", "lapsed"):
-                    yield Awaiting(
-                        notebook.root / outline.source.notes,
-                        block.line,
-                        block.kind,
-                        block.anchor or "(no anchor)",
-                        state,
-                    )
+                    yield Awaiting(file, block.line, block.kind, block.anchor or "(no anchor)", state)
 
 
 def find_reviewable(notebook: Notebook, anchor: str) -> Reviewable:
@@ -66,18 +61,12 @@ def find_reviewable(notebook: Notebook, anchor: str) -> Reviewable:
     raise_if_errors(page.problems)
     block, outline = page.document.blocks[node.index], page.outline.blocks[node.index]
     if not outline.has_llm_text:
-        raise Failure(
-            error(f"`{anchor}` is the author's own text, so there is nothing to review", "", file, block.line)
-        )
-    text = LIVE_NUMBER.sub(
-        lambda match: _shown(notebook, page, outline.numbers, match), " ".join(block.words)
-    )
+        message = f"`{anchor}` is the author's own text, so there is nothing to review"
+        raise Failure(error(message, "", file, block.line))
+
+    def with_value(number: re.Match[str]) -> str:
+        is_live = (expression := number[1].strip()) in outline.numbers
+        return f"{number_text(notebook, page.outline, expression)} {number[0]}" if is_live else number[0]
+
     stamp = stamp_for(notebook, page.outline, outline, words_digest(block))
-    return Reviewable(file, block.line, text, stamp, as_read)
-
-
-def _shown(notebook: Notebook, page: Page, numbers: list[str], match: re.Match[str]) -> str:
-    expression = match[1].strip()
-    return (
-        f"{number_text(notebook, page.outline, expression)} {match[0]}" if expression in numbers else match[0]
-    )
+    return Reviewable(file, block.line, LIVE_NUMBER.sub(with_value, " ".join(block.words)), stamp, as_read)

@@ -101,6 +101,15 @@ def test_more_seeds_give_what_they_would_have_from_the_start(lab):
     assert len(again.metrics) == 20 and run.metrics == again.metrics
 
 
+def test_a_run_keeps_the_device_that_it_was_asked_to_use(lab):
+    task = "def train(trial): return {'score': int(trial.device == 'mps')}"
+    run = lab.train(EXPERIMENT, task, "--device", "mps", commit=True)
+    lab.exp("extend", "demo", "--replicates", 4)
+    assert [line["metrics"]["score"] for line in run.lines] == [1] * 16
+    assert lab.exp("verify", "demo").stdout.startswith("identical")
+    assert "experiment.yaml --device mps" in text(lab.page(run.publish()).find(id="_replicate"))
+
+
 def test_a_file_adds_arms_and_points_but_cannot_change_a_trial(lab):
     run = lab.train(commit=True)
     before = run.metrics

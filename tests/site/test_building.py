@@ -1,5 +1,6 @@
 """What a build writes, what it keeps out, and what it refuses."""
 
+import gzip
 import json
 import random
 import shutil
@@ -8,14 +9,13 @@ import signal
 import pytest
 from lab import PUBLISHED, eventually, files_in, text
 
+from imsyn.core.problems import Failure
 from imsyn.site.build import build
 
 SECRET = "::: conclusion Zebrafish {#zebrafish}\nZebrafish rests on @{open}.\n:::\n"
 
 
 def searchable_bytes(files):
-    import gzip
-
     return b"".join(
         name.encode() + (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data)
         for name, data in files.items()
@@ -222,8 +222,6 @@ def random_notes(rng, number, count):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_an_incremental_build_equals_a_clean_one(lab, seed, monkeypatch):
-    from imsyn.core.problems import Failure
-
     # Files written a moment ago are never trusted to the cache, which would leave it untested here.
     monkeypatch.setattr("imsyn.site.build.is_settled", lambda *_: True)
     rng, count, good = random.Random(seed), 5, 0

@@ -115,6 +115,9 @@ def test_an_ambiguous_date_is_an_error(lab):
         ("[@nobody]", ":4: the bibliography has no `nobody`"),
         ("![a](images/none.png)", ":4: can't link to images/none.png: there is no such file"),
         ("$\\frac{1$", ":4: this math can't be typeset"),
+        pytest.param("$" + "{" * 2999 + "x$", "this math can't be typeset", id="deepest math"),
+        pytest.param("$" + "{" * 99_999 + "x$", "over the limit of 3,000", id="long math"),
+        pytest.param("x" * 5_000_000, "over the limit of 5 MB", id="long file"),
         ("::: result\n" * 21, "blocks are nested more than 20 deep"),
     ],
 )

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import xml.etree.ElementTree as ET
+from urllib.parse import quote, unquote
 
 import pytest
 from bs4 import BeautifulSoup
@@ -117,8 +118,6 @@ def test_the_breadcrumb_and_the_pages_that_gather_runs(lab):
 
 @pytest.mark.parametrize("name", ["loss curve (v2).png", "größe.png", "a#b%20c&<i>.png"])
 def test_an_image_with_an_awkward_name_shows(lab, name):
-    from urllib.parse import quote, unquote
-
     lab.write(f"runs/demo/images/{name}", b"image")
     page = lab.page_of(f"![A curve](images/{quote(name)})")
     assert len(page("img")) == 2

@@ -80,8 +80,8 @@ class Selection:
         cell = best_cell(self.cells, self.metric, self.goal) or self.cells[0]
         sample, show = cell.sample(self.metric), self.results.precision(self.metric)
         by_seed = list(sample.by_seed.items()) if sample else []
-        seeds = ", ".join(f"{seed}: {show(value)}" for seed, value in by_seed[:30]) + ", …" * (
-            len(by_seed) > 30
+        seeds = ", ".join(
+            [f"{seed}: {show(value)}" for seed, value in by_seed[:30]] + ["…"] * (len(by_seed) > 30)
         )
         return f"{self.function} of {self.metric}, arm {trial_text(cell.arm, cell.point)}\nseeds {seeds}"
 
@@ -103,9 +103,8 @@ def select(function: str, results: Results, arguments: list[Any], keywords: dict
     cells = _matching(results, filters)
     parameter = ""
     if function == "argbest":
-        parameter = _parameter(
-            results, given.get("parameter") or "".join(results.swept[:1] * (len(results.swept) == 1))
-        )
+        only_swept = results.swept[0] if len(results.swept) == 1 else ""
+        parameter = _parameter(results, given.get("parameter") or only_swept)
         cells = [cell for cell in cells if parameter in results.params(cell)]
         if not cells:
             raise BadExpression(f"the selected trials have no `{parameter}`", "")

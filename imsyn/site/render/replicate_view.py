@@ -50,7 +50,8 @@ def view_replicate(results: Results, has_experiment: bool) -> ReplicateView | No
         )
         for index, event in enumerate(manifest.history)
     ]
-    command = "imsyn exp run experiment.yaml" if has_experiment else manifest.command
+    device = f" --device {shlex.quote(manifest.device)}" if manifest.device else ""
+    command = f"imsyn exp run experiment.yaml{device}" if has_experiment else manifest.command
     return ReplicateView(code, _fetch(manifest, code), command, has_experiment, history, _other_code(results))
 
 
