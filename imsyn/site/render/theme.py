@@ -1,51 +1,26 @@
 """The templates and static files: the notebook's own where it has them, else the default theme's."""
 
 import functools
-import html
 import traceback
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from imsyn.core.files import visible_files
 from imsyn.core.problems import Failure, error
-from imsyn.record.labels import count_text
+from imsyn.site.render.jinja import make_environment
 
 _PACKAGE = Path(__file__).parents[2]
 # The wheel holds the theme inside the package. A checkout has it at the top.
 DEFAULT_THEME = _PACKAGE / "theme" if (_PACKAGE / "theme").exists() else _PACKAGE.parent
 
 
-def _items(pieces: list[Markup]) -> Markup:
-    """Jinja's `join` would do for this and the next, and take a tenth of a large build."""
-    return Markup(f"<li>{'</li><li>'.join(pieces)}</li>")
-
-
-def _cells(texts: list[str]) -> Markup:
-    escaped = html.escape("\0".join([text.replace("\0", "") for text in texts]))
-    return Markup("<td>" + escaped.replace("\0", "</td><td>") + "</td>")
-
-
-def _environment(kind: type[jinja2.Environment], folders: list[Path]) -> jinja2.Environment:
-    environment = kind(
-        loader=jinja2.FileSystemLoader([folder / "templates" for folder in folders], "utf-8-sig"),
-        autoescape=jinja2.select_autoescape(["html", "xml"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters |= {"counted": count_text, "list_items": _items, "cells": _cells}
-    return environment
-
-
 @functools.cache
 def _default() -> jinja2.Environment:
-    return _environment(jinja2.Environment, [DEFAULT_THEME])
+    return make_environment([DEFAULT_THEME], sandboxed=False)
 
 
 class Theme:
@@ -53,9 +28,7 @@ class Theme:
         self.folders = [root / "site_src", DEFAULT_THEME]
         has_own = (root / "site_src/templates").exists()
         # A template can run any Python unless it is sandboxed. Ours need no such check, which is slow.
-        self.environment = (
-            _environment(ImmutableSandboxedEnvironment, self.folders) if has_own else _default()
-        )
+        self.environment = make_environment(self.folders, sandboxed=True) if has_own else _default()
 
     def render(self, template: str, **context: Any) -> str:
         try:
