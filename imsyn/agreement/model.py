@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from imsyn.agreement.packing import Packed
+from imsyn.agreement.products import affine
 from imsyn.agreement.settings import BLOCK, Settings
 
 Dropout = Callable[[Tensor], Tensor]
@@ -24,7 +25,7 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(len(streams), 1, outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, x, self.weight)
+        return affine(x, self.weight, self.bias)
 
 
 class LayerNorm(nn.Module):

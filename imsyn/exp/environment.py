@@ -1,13 +1,13 @@
 """What a reader needs to know about the machine, and to install, to repeat a run."""
 
 import platform
-import re
 import tomllib
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
 from imsyn.core.files import read_text
+from imsyn.core.machine import processor_name
 from imsyn.core.origin import pip_requirement
 
 _LIBRARIES = ("imsyn", "numpy", "torch", "jax", "tensorflow", "transformers", "scikit-learn")
@@ -18,22 +18,12 @@ def describe_environment() -> dict[str, str]:
     found = {
         "python": platform.python_version(),
         "system": f"{platform.system()} {platform.machine()}",
-        "processor": _processor(),
+        "processor": processor_name(),
     }
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     return found
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    text = info.read_text() if info.exists() else ""
-    # Virtual machines give one name to several generations, which the family and model tell apart.
-    fields = dict(re.findall(r"(?m)^(model name|cpu family|model)\s*: (.+)$", text))
-    if len(fields) < 3:
-        return platform.processor() or platform.machine()
-    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
 
 
 def install_lines(root: Path) -> str:
