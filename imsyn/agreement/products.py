@@ -14,7 +14,7 @@ _ONEDNN_IS_FASTER = torch.backends.mkldnn.is_available() and "AMD" in processor_
 def affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """`x @ weight + bias`, for each model along the first axis."""
     if _ONEDNN_IS_FASTER and x.is_cpu and x.dtype == torch.float32 and len(x) == 1:
-        return _OneDnnAffine.apply(x.squeeze(0), weight.squeeze(0), bias.flatten()).unsqueeze(0)  # type: ignore[no-any-return]
+        return _OneDnnAffine.apply(x.squeeze(0), weight.squeeze(0), bias.flatten()).unsqueeze(0)  # type: ignore[no-any-return,no-untyped-call]
     return torch.baddbmm(bias, x, weight)
 
 
