@@ -39,5 +39,6 @@ class Commands(click.Group):
         except OSError as cause:
             report([error(cause.strerror or str(cause), file=cause.filename)])
         except KeyboardInterrupt:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # `make` passes on a second one
             sys.exit(130)
         sys.exit(1)

@@ -148,7 +148,7 @@ def review(anchor: str, yes: bool) -> None:
     from imsyn.site.reviewing import find_reviewable
 
     block = find_reviewable(check(find_root()).notebook, anchor)
-    click.echo(f"{os.path.relpath(block.file)}:{block.line}\n\n{click.wrap_text(block.text)}\n")
+    click.echo(f"{os.path.relpath(block.file)}:{block.line}\n\n{block.text.strip()}\n")
     if yes or click.confirm("Have you read this, and do you stand by it?"):
         block.write_stamp()
         click.echo("Stamped. The stamp lapses if the block's words or live numbers change.")

@@ -65,8 +65,10 @@ def find_reviewable(notebook: Notebook, anchor: str) -> Reviewable:
         raise Failure(error(message, "", file, block.line))
 
     def with_value(number: re.Match[str]) -> str:
-        is_live = (expression := number[1].strip()) in outline.numbers
+        is_live = (expression := " ".join(number[1].split())) in outline.numbers
         return f"{number_text(notebook, page.outline, expression)} {number[0]}" if is_live else number[0]
 
     stamp = stamp_for(notebook, page.outline, outline, words_digest(block))
-    return Reviewable(file, block.line, LIVE_NUMBER.sub(with_value, " ".join(block.words)), stamp, as_read)
+    return Reviewable(
+        file, block.line, LIVE_NUMBER.sub(with_value, "\n\n".join(block.passages)), stamp, as_read
+    )
