@@ -63,6 +63,7 @@ def test_a_json_array_is_read_and_an_arm_can_be_called_mean(lab):
         (CLEAN + "wide,1,0.1,7\n", ":5: this row has the same arm, point and seed as line 2"),
         (CLEAN + "Total,,,9\n", ":5: this row has no `seed`"),
         (CLEAN + "Wide,3,0.1,7\n", ":5: is `Wide` the same arm as `wide` on line 2?"),
+        ("arm,lr,loss\nmax,1,2.1\nfirst,1,2.3\nmean,1,2.2\n", ":4: this `mean` row could be a trial"),
         (CLEAN + "a,1,#REF!,7\n", ":5: `lr` is the spreadsheet error #REF!"),
         (CLEAN + "a,1,0.1,high\n", ":5: `loss` is `high`, which is not a number"),
         (CLEAN + "a,1,0,1,0,5\n", ":5: this row has more cells than the header"),

@@ -76,22 +76,28 @@ class TableReader:
         return Found(self.names[self.metric], trials)
 
     def ends_with_summary(self) -> bool:
-        """An arm can be called `mean`, so the last row must also add up the others."""
-        rows = self.table.rows
-        if len(rows) < 3 or not any(_SUMMARY.fullmatch(str(cell)) for cell in rows[-1][1]):
+        """Whether the last row only adds up the others. One that could be an arm's own is never dropped."""
+        if len(rows := self.table.rows) < 3:
+            return False
+        *others, (last_line, last_cells) = rows
+        labels = {str(cell) for cell in last_cells if _SUMMARY.fullmatch(str(cell))}
+        if not labels or any(not labels.isdisjoint(map(str, cells)) for _, cells in others):
             return False
         *values, last = (self.number(line, cells, self.metric) for line, cells in rows)
         numbers = [value for value in values if value is not None]
-        labels = {str(cell) for cell in rows[-1][1] if _SUMMARY.fullmatch(str(cell))}
-        if (
-            last is None
-            or not numbers
-            or any(not labels.isdisjoint(map(str, cells)) for _, cells in rows[:-1])
-        ):
+        if last is None or not numbers:
             return False
         # As far as rounding to the decimals shown could have moved it.
         slack = 0.51 * 10 ** -len(str(float(last)).partition(".")[2])
-        return any(math.isclose(last, sum(numbers) / count, abs_tol=slack) for count in (1, len(numbers)))
+        if not any(math.isclose(last, sum(numbers) / count, abs_tol=slack) for count in (1, len(numbers))):
+            return False
+        lacks_seed = self.seed is not None and last_cells[self.seed] in ("", None)
+        if not (lacks_seed or "total" in min(labels).lower()):
+            hint = "Delete it if it is a summary, or move it up if it is a trial."
+            self.complain(
+                last_line, f"this `{min(labels)}` row could be a trial or a summary of the rest", hint
+            )
+        return True
 
     def check_spelling(self, trials: list[FoundTrial]) -> None:
         firsts: dict[str, FoundTrial] = {}
