@@ -1,8 +1,8 @@
-# The whole grid of the vocabulary study: 960 models. It can be run as it is, or fill in the smaller run:
-#   imsyn exp extend vocab_holdout25 --from experiments/vocab_holdout25_full.yaml
-name: vocab_holdout25
+# The whole grid of the vocabulary study: 960 models, about three hours on two cores.
+# Its seeds are new, so that it tests what the smaller vocab_holdout25 only suggested.
+name: vocab_full
 task: agreement
-seed: 42
+seed: 100
 replicates: 10
 metric: unseen_mismatch
 goal: max
