@@ -3,6 +3,7 @@
 import click
 import msgspec
 
+from imsyn.charts.results_table import table_rows
 from imsyn.cli.output import report
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure
@@ -10,7 +11,6 @@ from imsyn.record.checks import run_checks
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import trial_text
 from imsyn.record.results import Cell, Results
-from imsyn.record.table import table_rows
 
 FAILURES_SHOWN = 10
 

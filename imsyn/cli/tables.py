@@ -6,10 +6,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from imsyn.charts.results_table import headline_heading, table_rows
 from imsyn.record.checks import run_checks
 from imsyn.record.labels import count_text
 from imsyn.record.results import Results
-from imsyn.record.table import headline_heading, table_rows
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -41,6 +41,20 @@ class Failure(Exception):
         return "\n".join(map(str, self.problems))
 
 
+class Mistake(Exception):
+    """Bad input, met by code that doesn't know where it was written. Whoever does know places it."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message, self.hint = message, hint
+
+    def __str__(self) -> str:
+        return f"{self.message}. {self.hint}" if self.hint else self.message
+
+    def at(self, file: Path | str | None, line: int | None = None) -> Problem:
+        return error(self.message, self.hint, file, line)
+
+
 def error(message: str, hint: str = "", file: Path | str | None = None, line: int | None = None) -> Problem:
     return Problem("error", str(file) if file else None, line, message, hint)
 

@@ -3,27 +3,23 @@
 import re
 from collections.abc import Collection
 
-from imsyn.core.problems import suggest
+from imsyn.core.problems import Mistake, suggest
 
 ANCHOR = re.compile(r"[^\W_][\w.:-]*")
 _ATTRIBUTE = re.compile(r"""#(?P<id>[^\s,]*)|(?P<key>\w+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|[^\s,]*)|[^\s,]+""")
 _CHOICES = {"by": ("llm", "author"), "status": ("retracted",)}
 
 
-class NotesError(Exception):
-    """With a message and a hint."""
-
-
-def read_attributes(text: str, allowed: Collection[str]) -> tuple[dict[str, str], list[NotesError]]:
+def read_attributes(text: str, allowed: Collection[str]) -> tuple[dict[str, str], list[Mistake]]:
     found: dict[str, str] = {}
     errors = []
     for match in _ATTRIBUTE.finditer(text):
         try:
             key, value = _read_one(match, allowed)
             if key in found:
-                raise NotesError(f"`{key}` is given twice", "Keep one.")
+                raise Mistake(f"`{key}` is given twice", "Keep one.")
             found[key] = value
-        except NotesError as cause:
+        except Mistake as cause:
             errors.append(cause)
     if errors:
         found["by"] = "llm"  # a typo must never pass an LLM's text off as the author's
@@ -32,16 +28,16 @@ def read_attributes(text: str, allowed: Collection[str]) -> tuple[dict[str, str]
 
 def _read_one(match: re.Match[str], allowed: Collection[str]) -> tuple[str, str]:
     if match["id"] is None and match["key"] is None:
-        raise NotesError(f"`{match[0]}` is not an attribute", "Write them like `{#anchor by=llm}`.")
+        raise Mistake(f"`{match[0]}` is not an attribute", "Write them like `{#anchor by=llm}`.")
     key, value = (
         ("id", match["id"]) if match["key"] is None else (match["key"].lower(), match["value"].strip("\"'“”"))
     )
     if key not in allowed:
-        raise NotesError(f"`{match[0]}` has no meaning here", suggest(key, [k for k in allowed if k != "id"]))
+        raise Mistake(f"`{match[0]}` has no meaning here", suggest(key, [k for k in allowed if k != "id"]))
     if key == "id" and not ANCHOR.fullmatch(value):
-        raise NotesError(
+        raise Mistake(
             f"`{value}` can't be an anchor", "Begin with a letter or digit, and use - _ . : between."
         )
     if key in _CHOICES and (value := value.lower()) not in _CHOICES[key]:
-        raise NotesError(f"`{key}` can't be `{value}`", suggest(value, _CHOICES[key]))
+        raise Mistake(f"`{key}` can't be `{value}`", suggest(value, _CHOICES[key]))
     return key, value

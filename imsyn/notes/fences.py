@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from markdown_it.rules_block import StateBlock
 
-from imsyn.core.problems import suggest
-from imsyn.notes.attributes import NotesError, read_attributes
+from imsyn.core.problems import Mistake, suggest
+from imsyn.notes.attributes import read_attributes
 from imsyn.notes.document import KINDS
 
 PASSAGES = ("llm", "author")
@@ -23,7 +23,7 @@ class Opening:
     kind: str
     title: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
-    errors: list[NotesError] = field(default_factory=list)
+    errors: list[Mistake] = field(default_factory=list)
 
 
 def fence_rule(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
@@ -51,12 +51,12 @@ def _read_opening(text: str) -> Opening:
     opening = Opening(kind, title, *read_attributes(braces[1] if braces else "", allowed))
     if kind not in KINDS + PASSAGES:
         message = f"`{words[1]}` is not a kind of block" if kind else "the block has no kind"
-        opening.errors.append(NotesError(message, suggest(kind, KINDS + PASSAGES)))
+        opening.errors.append(Mistake(message, suggest(kind, KINDS + PASSAGES)))
         opening.kind = "background"
     elif kind in PASSAGES and title:
-        opening.errors.append(NotesError(f"`::: {kind}` takes no title", "Begin the text on the next line."))
+        opening.errors.append(Mistake(f"`::: {kind}` takes no title", "Begin the text on the next line."))
     elif _LOOSE_ATTRIBUTE.search(re.sub(r"`[^`]*`|\]\{[^{}]*\}", "", title)):
-        opening.errors.append(NotesError("attributes stand in one pair of braces that ends the line", ""))
+        opening.errors.append(Mistake("attributes stand in one pair of braces that ends the line", ""))
     if opening.errors:
         opening.attributes["by"] = "llm"
     return opening

@@ -4,7 +4,8 @@ import re
 
 from markdown_it.rules_inline import StateInline
 
-from imsyn.notes.attributes import NotesError, read_attributes
+from imsyn.core.problems import Mistake
+from imsyn.notes.attributes import read_attributes
 from imsyn.notes.document import Citation, LiveNumber, Reference, Slot
 
 _REFERENCE = re.compile(r"\\?@\{\s*(~?)([^{}|]{0,300})(?:\|([^{}]{0,1000}))?\}")
@@ -25,7 +26,7 @@ def reference_rule(state: StateInline, silent: bool) -> bool:
         return _push(state, silent, match.end(), reference)
     hint = "Close it with `}`. In a table, write the `|` before its words as `\\|`."
     return _push(
-        state, silent, state.src.index("{", state.pos) + 1, NotesError("this reference is never closed", hint)
+        state, silent, state.src.index("{", state.pos) + 1, Mistake("this reference is never closed", hint)
     )
 
 
@@ -43,10 +44,10 @@ def braces_rule(state: StateInline, silent: bool) -> bool:
         return _push(state, silent, match.end(), LiveNumber(" ".join(match[1].split())))
     if state.src.startswith("{{", state.pos):
         hint = "Close it with `}}`, or write `\\{{` for plain braces."
-        return _push(state, silent, state.pos + 2, NotesError("this live number is never closed", hint))
+        return _push(state, silent, state.pos + 2, Mistake("this live number is never closed", hint))
     if _STRAY_PROVENANCE.match(state.src, state.pos):
         hint = "Write `[the words]{by=llm}` with no space between, or put `::: llm` around a passage."
-        return _push(state, silent, state.pos + 1, NotesError("this `by` applies to nothing", hint))
+        return _push(state, silent, state.pos + 1, Mistake("this `by` applies to nothing", hint))
     return False
 
 
@@ -84,7 +85,7 @@ def span_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _push(state: StateInline, silent: bool, end: int, item: Slot | NotesError) -> bool:
+def _push(state: StateInline, silent: bool, end: int, item: Slot | Mistake) -> bool:
     if not silent:
         token = state.push("slot", "", 0)
         token.content, token.meta = state.src[state.pos : end], {"item": item, "offset": state.pos}

@@ -8,7 +8,7 @@ from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from imsyn.notes.attributes import NotesError
+from imsyn.core.problems import Mistake
 from imsyn.notes.fences import fence_rule
 from imsyn.notes.inline import braces_rule, citation_rule, reference_rule, spaced_image_rule, span_rule
 from imsyn.notes.shortcuts import add_shortcuts
@@ -49,11 +49,11 @@ def plain_dialect() -> MarkdownIt:
 
 def math_html(latex: str, display: bool) -> str:
     if len(latex) > MAX_MATH:
-        raise NotesError(f"this math is over the limit of {MAX_MATH:,} characters", "Split it.")
+        raise Mistake(f"this math is over the limit of {MAX_MATH:,} characters", "Split it.")
     try:
         mathml = _MATH.convert_with_local_state(latex, displaystyle=display)
     except LatexError as cause:
-        raise NotesError(f"this math can't be typeset: {cause}", "Write `\\$` for a dollar sign.") from None
+        raise Mistake(f"this math can't be typeset: {cause}", "Write `\\$` for a dollar sign.") from None
     return f'<span class="equation" tabindex="0">{mathml}</span>' if display else mathml
 
 

@@ -10,7 +10,7 @@ from typing import cast
 
 from markdown_it.token import Token
 
-from imsyn.notes.attributes import NotesError
+from imsyn.core.problems import Mistake
 from imsyn.notes.document import PAGE, Block, By, Document, Heading, Nested, Prose
 from imsyn.notes.fences import PASSAGES, Opening
 from imsyn.notes.front_matter import split_front_matter
@@ -175,4 +175,4 @@ class _Tree:
         return name
 
     def complain(self, message: str, hint: str, line: int) -> None:
-        self.writer.complain(NotesError(message, hint), line)
+        self.writer.complain(Mistake(message, hint), line)

@@ -9,8 +9,7 @@ from typing import cast
 
 from markdown_it.token import Token
 
-from imsyn.core.problems import error, warning
-from imsyn.notes.attributes import NotesError
+from imsyn.core.problems import Mistake, error, warning
 from imsyn.notes.document import (
     FINDINGS,
     PAGE,
@@ -69,7 +68,7 @@ class ProseWriter:
     def convert_code(self, token: Token, scope: Scope) -> None:
         language = next(iter(token.info.lower().split()), "")
         if token.type == "code_block" and token.content.startswith(":::"):
-            self.complain(NotesError("an indented `:::` is read as code", "Remove the indent."), self.line)
+            self.complain(Mistake("an indented `:::` is read as code", "Remove the indent."), self.line)
         if language != "expect":
             raw(token, code_html(token.content, language))
             return
@@ -77,15 +76,13 @@ class ProseWriter:
         conditions = [Condition(text, line) for line, text in lines if text and not text.startswith("#")]
         if scope.block == PAGE or not conditions:
             hint = "Put it in a hypothesis, result or conclusion, with one condition a line."
-            self.complain(
-                NotesError("`expect` needs a block around it and a condition in it", hint), self.line
-            )
+            self.complain(Mistake("`expect` needs a block around it and a condition in it", hint), self.line)
         raw(token, self.slot(Expectation(conditions), scope, self.line))
 
     def convert_math(self, token: Token, line: int) -> None:
         try:
             raw(token, math_html(token.content.strip(), display=token.type != "math_inline"))
-        except NotesError as cause:
+        except Mistake as cause:
             self.complain(cause, line)
             raw(token, escape(token.content))
 
@@ -132,7 +129,7 @@ class ProseWriter:
 
     def convert_slot(self, token: Token, scope: Scope, line: int, in_link: bool) -> None:
         item = token.meta["item"]
-        if isinstance(item, NotesError):
+        if isinstance(item, Mistake):
             self.complain(item, line)
             raw(token, "")
         else:
@@ -180,7 +177,7 @@ class ProseWriter:
         """Look through a paragraph's own words, without code, slots or quoted figures."""
         if ":::" in text and (fence := _INDENTED_FENCE.search(text)):
             line = self.line + text.count("\n", 0, fence.end())
-            self.complain(NotesError("this `:::` is read as text", "Put it at the start of its line."), line)
+            self.complain(Mistake("this `:::` is read as text", "Put it at the start of its line."), line)
         is_finding = scope.block != PAGE and self.document.blocks[scope.block].kind in FINDINGS
         if is_finding and ("±" in text or "+" in text or "\\pm" in text):
             for match in _TYPED_FIGURE.finditer(text):
@@ -195,7 +192,7 @@ class ProseWriter:
         if isinstance(holder, Block):
             holder.passages.append(text)
 
-    def complain(self, cause: NotesError, line: int) -> None:
+    def complain(self, cause: Mistake, line: int) -> None:
         message, hint = cause.args
         self.document.problems.append(error(message, hint, self.file, line))
 

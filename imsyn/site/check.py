@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from imsyn.core.problems import Problem, error, warning
+from imsyn.core.problems import Mistake, Problem, error, warning
 from imsyn.site.claims.typed_figures import doubt_about
 from imsyn.site.links import GENERATED_PAGES
 from imsyn.site.load import Page
 from imsyn.site.notebook import Notebook
-from imsyn.site.targets import Unresolved
 
 
 def check_page(notebook: Notebook, page: Page) -> Iterator[Problem]:
@@ -18,8 +17,8 @@ def check_page(notebook: Notebook, page: Page) -> Iterator[Problem]:
     if outline.investigation:
         try:
             notebook.targets.resolve_investigation(outline.investigation, outline)
-        except Unresolved as cause:
-            yield error(cause.args[0], cause.args[1], file, document.front.investigation_line)
+        except Mistake as cause:
+            yield error(cause.message, cause.hint, file, document.front.investigation_line)
 
     for index, block in enumerate(document.blocks):
         for other in notebook.targets.anchors[block.anchor] if block.anchor else []:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from imsyn.site.targets import Node, Targets, Unresolved
+from imsyn.core.problems import Mistake
+from imsyn.site.targets import Node, Targets
 
 MAX_TRANSITIVE = 100  # counting on would be quadratic, and one new reference would change every page
 MAX_LISTED = 20
@@ -35,7 +36,7 @@ class Graph:
             for name, mention in node.references:
                 try:
                     target = targets.resolve(name, node.page)
-                except Unresolved:
+                except Mistake:
                     continue  # reported, with its line, when the page is rendered
                 if target is node:
                     continue

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from imsyn.core.problems import Mistake
 from imsyn.site.notebook import Notebook
 from imsyn.site.outline import Outline
 from imsyn.site.sources import source_of
-from imsyn.site.targets import Unresolved
 
 GENERATED_PAGES = ("runs/index.html", "hypotheses.html", "graph.html", "how-to-read.html", "404.html")
 
@@ -23,9 +23,7 @@ def place_in_site(notebook: Notebook, page: Outline, path: Path) -> tuple[str, P
     root = notebook.root
     real = Path(os.path.realpath(path))
     if not (path.is_relative_to(root) and real.is_relative_to(root)):
-        raise Unresolved(
-            "it leads outside the notebook", "Copy the file in, and link to it by a relative path."
-        )
+        raise Mistake("it leads outside the notebook", "Copy the file in, and link to it by a relative path.")
     for name in {path.relative_to(root).as_posix(), real.relative_to(root).as_posix()}:
         _refuse_private(notebook, name, page.draft)
     name = path.relative_to(root).as_posix()
@@ -37,7 +35,7 @@ def place_in_site(notebook: Notebook, page: Outline, path: Path) -> tuple[str, P
     if is_page or url in ("index.html", *GENERATED_PAGES):
         return url, None
     if not os.path.isfile(real):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        raise Unresolved("there is no such file", "Paths are relative to the notes file.")
+        raise Mistake("there is no such file", "Paths are relative to the notes file.")
     # A run's page publishes its manifest itself, cleaned of credentials.
     return url, None if source and name == f"{source.path}/manifest.json" else real
 
@@ -49,7 +47,7 @@ def may_publish(notebook: Notebook, path: Path, from_draft: bool = False) -> boo
         return False
     try:
         _refuse_private(notebook, real.relative_to(notebook.root).as_posix(), from_draft)
-    except Unresolved:
+    except Mistake:
         return False
     return True
 
@@ -57,9 +55,9 @@ def may_publish(notebook: Notebook, path: Path, from_draft: bool = False) -> boo
 def _refuse_private(notebook: Notebook, name: str, from_draft: bool) -> None:
     parts = name.split("/")
     if any(part.startswith(".") for part in parts) or (parts[0] == "runs" and "work" in parts[2:4]):
-        raise Unresolved("hidden files and work/ are never published", "Copy the file into the run's files/.")
+        raise Mistake("hidden files and work/ are never published", "Copy the file into the run's files/.")
     source = source_of(name)
     nodes = notebook.targets.nodes.get(source) if source else None
     if source and nodes and nodes[-1].page.draft and not from_draft:
         hint = f"Publish {source.notes}, or remove this."
-        raise Unresolved("it is part of a draft, and this page is published", hint)
+        raise Mistake("it is part of a draft, and this page is published", hint)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from imsyn.core.problems import Failure, Mistake
 from imsyn.notes.document import PAGE
 from imsyn.record.folder import RunFolder
 from imsyn.record.results import Results
@@ -15,6 +16,7 @@ from imsyn.site.graph import Graph
 from imsyn.site.outline import Outline
 from imsyn.site.sources import Source
 from imsyn.site.targets import Node, Targets
+from imsyn.stats.runs import FoundRun, RunFinder
 
 
 class Notebook:
@@ -35,6 +37,22 @@ class Notebook:
 
     def _read_results(self, source: Source) -> Results:
         return Results.read(RunFolder(self.root / source.path))
+
+    def run_finder(self, page: Outline) -> RunFinder:
+        """Finds runs by name, as one page sees them."""
+
+        def find(name: str | None) -> FoundRun:
+            if name is None and page.source.kind != "run":
+                raise Mistake("this page is not a run's", 'Say which run to read: `run="name"`.')
+            try:
+                source = page.source if name is None else self.targets.resolve_run(name, page).page.source
+                return FoundRun(source.id, self.results(source))
+            except Mistake as cause:
+                raise Mistake(cause.message, cause.hint or self.targets.hint_for(str(name))) from None
+            except Failure:
+                raise Mistake(f"the results of {source.id} can't be read") from None
+
+        return find
 
     def node(self, page: Outline, block: int = PAGE) -> Node:
         return self.targets.nodes[page.source][block]

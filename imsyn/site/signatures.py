@@ -32,7 +32,7 @@ def settings_signature(root: Path) -> Signature:
     package, libraries = Path(__file__).parents[1], Path(msgspec.__file__).parents[1]
     code = (
         str(file)
-        for part in ("core", "record", "notes", "site")
+        for part in ("core", "record", "notes", "stats", "charts", "site")
         for file in sorted((package / part).rglob("*.py"))
     )
     theme = (f"{DEFAULT_THEME}/{name}" for name in THEME_FOLDERS)

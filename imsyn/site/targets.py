@@ -3,13 +3,9 @@
 from collections import defaultdict
 from functools import cached_property
 
-from imsyn.core.problems import closest
+from imsyn.core.problems import Mistake, closest
 from imsyn.notes.document import PAGE
 from imsyn.site.outline import BlockOutline, Outline, Title
-
-
-class Unresolved(Exception):
-    """With a message and a hint."""
 
 
 class Node:
@@ -70,7 +66,7 @@ class Targets:
         if name not in self.investigations:
             near = closest(name, self._visible(self.investigations))
             hint = f"Did you mean `{near}`?" if near else f"Create site_src/investigations/{name}.md."
-            raise Unresolved(f"there is no investigation `{name}`", hint)
+            raise Mistake(f"there is no investigation `{name}`", hint)
         return self._choose(name, [self.investigations[name]], origin, "")
 
     def hint_for(self, name: str) -> str:
@@ -81,7 +77,7 @@ class Targets:
 
     def _choose(self, name: str, found: list[Node], origin: Outline, nothing: str) -> Node:
         if not found:
-            raise Unresolved(f"{nothing} is called `{name}`", "")
+            raise Mistake(f"{nothing} is called `{name}`", "")
         if origin.draft:
             for node in found:
                 if node.block and node.page.source == origin.source:
@@ -91,13 +87,13 @@ class Targets:
             if origin.draft:
                 return found[-1]
             hint = f"Publish {found[-1].page.source.notes}, or remove this."
-            raise Unresolved(f"`{name}` is in a draft, and this page is published", hint)
+            raise Mistake(f"`{name}` is in a draft, and this page is published", hint)
         # An anchor published twice is reported where it is defined, not at each reference.
         if len(published) > 1 and not all(node.block for node in published):
             meanings = [
                 f"the {node.kind} {'in ' * bool(node.block)}{node.page.source.id}" for node in published
             ]
-            raise Unresolved(
+            raise Mistake(
                 f"`{name}` could mean {' or '.join(meanings[:10])}",
                 "Name a run by its id, or rename the anchor.",
             )

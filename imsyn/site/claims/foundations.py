@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from imsyn.core.problems import Mistake
 from imsyn.notes.document import FINDINGS, PAGE
 from imsyn.record.labels import count_text, trial_text
-from imsyn.site.claims.evaluate import Evaluator
-from imsyn.site.claims.selection import Selection
-from imsyn.site.claims.syntax import BadExpression
 from imsyn.site.notebook import Notebook
-from imsyn.site.outline import Outline
+from imsyn.site.sources import Source
 from imsyn.site.targets import Node
+from imsyn.stats.evaluate import Evaluator
+from imsyn.stats.selection import Selection
 
 STEPS_SHOWN = 5
 
@@ -52,7 +52,7 @@ class Foundations:
         if differing or any(page.run and page.run.has_gaps for page in notebook.shown):
             for node in notebook.nodes():
                 for run, selection in self._quoted(node):
-                    self.quoting[notebook.node(run)].append(node)
+                    self.quoting[notebook.targets.nodes[Source("run", f"runs/{run}")][PAGE]].append(node)
                     if gap := _gap(selection):
                         gaps.append(_Step(None, node, gap, 0))
         self.searches = [self._spread(origins) for origins in (retracted, differing, gaps) if origins]
@@ -95,11 +95,11 @@ class Foundations:
                 yield self.notebook.node(node.page, parent)
                 parent = node.page.blocks[parent].parent
 
-    def _quoted(self, node: Node) -> Iterator[tuple[Outline, Selection]]:
+    def _quoted(self, node: Node) -> Iterator[tuple[str, Selection]]:
         if node.block and (expressions := node.block.numbers + node.block.conditions):
-            evaluator = Evaluator(self.notebook, node.page)
+            evaluator = Evaluator(self.notebook.run_finder(node.page))
             for expression in expressions:
-                with suppress(BadExpression):
+                with suppress(Mistake):
                     evaluator.select_all(expression)
             yield from evaluator.selections.values()
 

@@ -3,10 +3,10 @@
 import hashlib
 from typing import Literal
 
-from imsyn.site.claims.evaluate import Evaluator
-from imsyn.site.claims.syntax import BadExpression
+from imsyn.core.problems import Mistake
 from imsyn.site.notebook import Notebook
 from imsyn.site.outline import BlockOutline, Outline
+from imsyn.stats.evaluate import Evaluator
 
 Review = Literal["author", "reviewed", "unreviewed", "lapsed"]
 
@@ -27,6 +27,6 @@ def stamp_for(notebook: Notebook, page: Outline, block: BlockOutline, words_dige
 
 def number_text(notebook: Notebook, page: Outline, expression: str) -> str:
     try:
-        return Evaluator(notebook, page).number(expression).text()
-    except BadExpression:
+        return Evaluator(notebook.run_finder(page)).number(expression).text()
+    except Mistake:
         return "?"  # reported where its own page is rendered

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from imsyn.core.problems import Failure
+from imsyn.core.problems import Failure, Mistake
 from imsyn.notes.document import PAGE, TypedFigure
 from imsyn.record.labels import trial_text
 from imsyn.site.notebook import Notebook
 from imsyn.site.outline import Outline
 from imsyn.site.sources import Source
-from imsyn.site.targets import Unresolved
 
 
 def doubt_about(notebook: Notebook, page: Outline, figure: TypedFigure) -> str | None:
@@ -46,7 +45,7 @@ def _runs_in_reach(notebook: Notebook, page: Outline, block: int) -> Iterator[So
         yield page.source
     while block != PAGE:
         for name, _ in page.blocks[block].references:
-            with suppress(Unresolved):
+            with suppress(Mistake):
                 if (target := notebook.targets.resolve(name, page).page).run:
                     yield target.source
         block = page.blocks[block].parent

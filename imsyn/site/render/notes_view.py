@@ -6,16 +6,17 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from imsyn.core.problems import Mistake
 from imsyn.notes.document import FINDINGS, Nested, Prose
 from imsyn.site.bibliography import Work
 from imsyn.site.claims.registration import Change
 from imsyn.site.claims.review import review_of
-from imsyn.site.claims.verdicts import BlockVerdict, judge_block
 from imsyn.site.load import Page, quotable
 from imsyn.site.outline import BlockOutline
 from imsyn.site.render.context import Context, Rendered, base_of
 from imsyn.site.render.slots import SlotFiller
-from imsyn.site.targets import Node, Unresolved
+from imsyn.site.targets import Node
+from imsyn.stats.verdicts import BlockVerdict, judge_block
 
 _NAMED_TARGET = re.compile(r"""@\{\s*~?([^{}|]*)[^{}]*\}|\brun\s*=\s*["']([^"']*)["']""")
 
@@ -197,7 +198,7 @@ class NotesViewer:
         return self.blocks[index]
 
     def _verdict(self, block: BlockOutline) -> BlockVerdict | None:
-        return judge_block(self.notebook, self.outline, block.conditions)
+        return judge_block(self.notebook.run_finder(self.outline), block.conditions)
 
     def _backlinks(self, node: Node) -> Backlinks | None:
         if (referrers := self.notebook.graph.referrers(node)) is None:
@@ -232,7 +233,7 @@ class NotesViewer:
         def hide_drafts(match: re.Match[str]) -> str:
             try:
                 self.notebook.targets.resolve((match[1] or match[2] or "").strip(), self.outline)
-            except Unresolved:
+            except Mistake:
                 return "[unpublished]"
             return match[0]
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from imsyn.charts.results_table import Row, headline_heading, table_rows
 from imsyn.record.checks import Check, run_checks
 from imsyn.record.labels import point_text, symbol, trial_text, value_text, values_text
 from imsyn.record.manifest import Manifest, SetupRow
 from imsyn.record.results import Cell, Results
-from imsyn.record.table import Row, headline_heading, table_rows
 
 MAX_SWEEP_ROWS = 400
 MAX_METRICS = 12

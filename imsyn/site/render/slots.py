@@ -5,16 +5,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from markupsafe import Markup
 
-from imsyn.core.problems import error, suggest
+from imsyn.core.problems import Mistake, error, suggest
 from imsyn.notes.document import SLOT, Citation, Expectation, Link, LiveNumber, Reference, Slot
 from imsyn.site.bibliography import Work
-from imsyn.site.claims.evaluate import Evaluator
-from imsyn.site.claims.syntax import BadExpression
-from imsyn.site.claims.verdicts import Judgement, judge
 from imsyn.site.links import linked_path, place_in_site
 from imsyn.site.outline import Outline
 from imsyn.site.render.context import Context, Rendered, base_of
-from imsyn.site.targets import Unresolved
+from imsyn.stats.evaluate import Evaluator
+from imsyn.stats.verdicts import Judgement, judge
 
 
 class SlotFiller:
@@ -46,8 +44,8 @@ class SlotFiller:
         context, targets = self.context, self.notebook.targets
         try:
             node = targets.resolve(slot.target, self.page)
-        except Unresolved as cause:
-            self.complain(cause.args[0], cause.args[1] or targets.hint_for(slot.target), slot.line)
+        except Mistake as cause:
+            self.complain(cause.message, cause.hint or targets.hint_for(slot.target), slot.line)
             return context.theme.piece("broken", f"@{{{slot.target}}}")
         if slot.words or slot.in_link:
             href = None if slot.in_link else context.href(node, self.page)
@@ -55,15 +53,13 @@ class SlotFiller:
         return context.links("reference", [node], self.page)[0]
 
     def _number(self, slot: LiveNumber) -> str:
-        evaluator = Evaluator(self.notebook, self.page)
+        evaluator = Evaluator(self.notebook.run_finder(self.page))
         try:
             text = evaluator.number(slot.expression).text()
-        except BadExpression as cause:
-            self.complain(cause.args[0], cause.args[1], slot.line)
+        except Mistake as cause:
+            self.complain(cause.message, cause.hint, slot.line)
             return self.context.theme.piece("broken", f"{{{{ {slot.expression} }}}}")
-        sources = [
-            f"{run.source.id}: {selection.describe()}" for run, selection in evaluator.selections.values()
-        ]
+        sources = [f"{run}: {selection.describe()}" for run, selection in evaluator.selections.values()]
         return self.context.theme.piece("number", text, "\n".join([slot.expression, *sources]), slot.in_link)
 
     def _citation(self, slot: Citation) -> str:
@@ -82,8 +78,8 @@ class SlotFiller:
         rows = []
         for condition in slot.conditions:
             try:
-                judgement = judge(self.notebook, self.page, condition.expression)
-            except BadExpression as cause:
+                judgement = judge(self.notebook.run_finder(self.page), condition.expression)
+            except Mistake as cause:
                 message, hint = cause.args
                 self.complain(message, hint, condition.line)
                 judgement = Judgement(None, message)
@@ -95,8 +91,8 @@ class SlotFiller:
         self.rendered.linked.append(str(path))
         try:
             url, file = place_in_site(self.notebook, self.page, path)
-        except Unresolved as cause:
-            self.complain(f"can't link to {unquote(slot.address)}: {cause.args[0]}", cause.args[1], slot.line)
+        except Mistake as cause:
+            self.complain(f"can't link to {unquote(slot.address)}: {cause.message}", cause.hint, slot.line)
             return "#"
         if file:
             self.rendered.files[url] = file

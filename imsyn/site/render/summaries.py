@@ -7,9 +7,9 @@ from datetime import date
 
 from imsyn.notes.document import PAGE
 from imsyn.site.claims.review import review_of
-from imsyn.site.claims.verdicts import BlockVerdict, judge_block
 from imsyn.site.outline import BlockOutline, Outline, RunOutline
 from imsyn.site.render.context import Context, Quote
+from imsyn.stats.verdicts import BlockVerdict, judge_block
 
 LATEST_CONCLUSIONS = 3
 LATEST_RUNS = 8
@@ -83,7 +83,7 @@ def _claim(context: Context, page: Outline, block: BlockOutline, quote: Quote) -
     notebook = context.notebook
     return Claim(
         quote,
-        judge_block(notebook, page, block.conditions),
+        judge_block(notebook.run_finder(page), block.conditions),
         block.registration,
         review_of(notebook, page, block),
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from imsyn.record.table import split_flag
-from imsyn.site.claims.estimate import Estimate, holds
-from imsyn.site.claims.evaluate import TAIL, Evaluator
-from imsyn.site.claims.selection import FUNCTIONS, NoResults
-from imsyn.site.claims.syntax import BadExpression, parse_expression
-from imsyn.site.notebook import Notebook
-from imsyn.site.outline import Outline
+from imsyn.core.problems import Mistake
+from imsyn.stats.estimate import Estimate, holds
+from imsyn.stats.evaluate import TAIL, Evaluator
+from imsyn.stats.runs import RunFinder
+from imsyn.stats.selection import FUNCTIONS, NoResults
+from imsyn.stats.splits import split_flag
+from imsyn.stats.syntax import parse_expression
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _VERDICTS = {True: "supported", False: "refuted", None: "inconclusive"}
@@ -25,24 +25,24 @@ class Judgement:
     extended: bool = False  # whether a run that it reads has gained seeds
 
 
-def judge(notebook: Notebook, page: Outline, condition: str, first_seeds: bool = False) -> Judgement:
+def judge(find_run: RunFinder, condition: str, first_seeds: bool = False) -> Judgement:
     tree = parse_expression(condition)
     if not isinstance(tree, ast.Compare) or not all(type(operator) in _RELATIONS for operator in tree.ops):
-        raise BadExpression("a condition is a comparison", 'For example `mean(arm="a") > mean(arm="b")`.')
-    evaluator = Evaluator(notebook, page, first_seeds)
+        raise Mistake("a condition is a comparison", 'For example `mean(arm="a") > mean(arm="b")`.')
+    evaluator = Evaluator(find_run, first_seeds)
     try:
         evaluator.select_all(condition)  # each is checked, even while there is nothing to judge
     except NoResults as cause:
-        return Judgement(None, cause.args[0])
+        return Judgement(None, cause.message)
     selections = [selection for _, selection in evaluator.selections.values()]
     if not selections:
-        raise BadExpression("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
+        raise Mistake("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
     relations = [_RELATIONS[type(operator)] for operator in tree.ops]
     try:
         tail = TAIL / 2 if "!=" in relations else TAIL  # which can be wrong on either side
         sides = [evaluator.value(side, tail) for side in (tree.left, *tree.comparators)]
     except NoResults as cause:
-        return Judgement(None, cause.args[0])
+        return Judgement(None, cause.message)
     extended = any(each.results.first_planned is not each.results for each in selections)
     if any(each.results.manifest.status != "complete" for each in selections):
         return Judgement(None, "the run is unfinished", extended=extended)
@@ -71,15 +71,15 @@ class BlockVerdict:
     at_first_seeds: str | None  # adding seeds until a claim passes is cheating, so this shows too
 
 
-def judge_block(notebook: Notebook, page: Outline, conditions: list[str]) -> BlockVerdict | None:
+def judge_block(find_run: RunFinder, conditions: list[str]) -> BlockVerdict | None:
     """None for a block without conditions. One with a bad condition gets no verdict."""
     if not conditions:
         return None
     try:
-        now = [judge(notebook, page, condition) for condition in conditions]
+        now = [judge(find_run, condition) for condition in conditions]
         extended = any(each.extended for each in now)
-        first = [judge(notebook, page, condition, first_seeds=True) for condition in conditions if extended]
-    except BadExpression:
+        first = [judge(find_run, condition, first_seeds=True) for condition in conditions if extended]
+    except Mistake:
         return BlockVerdict(None, False, False, None)
     verdict, split = combined(each.verdict for each in now), any(each.split_seeds for each in now)
     return BlockVerdict(

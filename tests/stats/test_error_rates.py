@@ -1,22 +1,16 @@
 """The statistical promises, by seeded simulation with normal noise. Each false claim is only just false."""
 
 import random
-from pathlib import Path
 
 import msgspec
 import pytest
 
-from imsyn.record.comparison import compare
 from imsyn.record.manifest import Manifest
 from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
-from imsyn.site.claims.verdicts import judge
-from imsyn.site.config import Config
-from imsyn.site.notebook import Notebook
-from imsyn.site.outline import Outline, Title
-from imsyn.site.sources import Source
-
-PAGE = Outline(Source("run", "runs/simulated"), False, None, Title([], "author"), "", [], [], [], None)
+from imsyn.stats.comparison import compare
+from imsyn.stats.runs import FoundRun
+from imsyn.stats.verdicts import judge
 
 
 def simulate(rng, seeds, means, goal="max"):
@@ -33,11 +27,10 @@ def simulate(rng, seeds, means, goal="max"):
 
 
 def share_supported(condition, seeds, means, goal="max", studies=5000):
-    rng, notebook, supported = random.Random(0), Notebook(Path(), Config("Lab"), {}, [PAGE]), 0
+    rng, supported = random.Random(0), 0
     for _ in range(studies):
-        results = simulate(rng, seeds, means, goal)
-        notebook.results = lambda _, results=results: results
-        supported += judge(notebook, PAGE, condition).verdict == "supported"
+        run = FoundRun("simulated", simulate(rng, seeds, means, goal))
+        supported += judge(lambda _, run=run: run, condition).verdict == "supported"
     return supported / studies
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from imsyn.record.comparison import Comparison, compare
 from imsyn.record.labels import count_text, point_text, symbol
-from imsyn.record.results import Cell, Results, Sample
+from imsyn.record.results import Results, Sample
+from imsyn.stats.comparison import Comparison, compare
+from imsyn.stats.splits import split_flag
 
 
 @dataclass(frozen=True)
@@ -28,20 +29,6 @@ def headline_heading(results: Results) -> str:
         return "end of training"
     best = "peak" if results.manifest.goal == "max" else "lowest"
     return f"{best} over {', '.join(map(symbol, results.swept))} (end of training)"
-
-
-def split_flag(results: Results, cell: Cell) -> str | None:
-    """Whether the seeds fall into a low and a high group, which their mean describes badly."""
-    split, metric = results.manifest.seed_split, results.manifest.metric
-    if split is None or (sample := cell.sample(metric)) is None:
-        return None
-    values, show = sample.values, results.precision(metric)
-    low, high = sum(v < split.low for v in values), sum(v >= split.high for v in values)
-    if not (low and high):
-        return None
-    return (
-        f"seed_split: range {show(min(values))}-{show(max(values))} ({low} low / {high} high of {sample.n})"
-    )
 
 
 def _row(results: Results, arm: str) -> Row:

@@ -3,15 +3,13 @@
 import ast
 from collections.abc import Callable
 
-from imsyn.core.problems import Failure, suggest
+from imsyn.core.problems import Mistake, suggest
 from imsyn.record.labels import is_number
-from imsyn.site.claims import estimate
-from imsyn.site.claims.estimate import Estimate
-from imsyn.site.claims.selection import FUNCTIONS, Selection, select
-from imsyn.site.claims.syntax import BadExpression, arguments_of, parse_expression
-from imsyn.site.notebook import Notebook
-from imsyn.site.outline import Outline
-from imsyn.site.targets import Unresolved
+from imsyn.stats import estimate
+from imsyn.stats.estimate import Estimate
+from imsyn.stats.runs import RunFinder
+from imsyn.stats.selection import FUNCTIONS, Selection, select
+from imsyn.stats.syntax import arguments_of, parse_expression
 
 TAIL = 0.04  # the chance that any one bound is wrong
 
@@ -25,11 +23,11 @@ _OPERATORS: dict[type[ast.operator], Callable[[Estimate, Estimate], Estimate]] =
 
 
 class Evaluator:
-    """Evaluates expressions as one page sees the notebook, and remembers the trials that they read."""
+    """Evaluates expressions and remembers the trials that they read."""
 
-    def __init__(self, notebook: Notebook, page: Outline, first_seeds: bool = False) -> None:
-        self.notebook, self.page, self.first_seeds = notebook, page, first_seeds
-        self.selections: dict[ast.Call, tuple[Outline, Selection]] = {}
+    def __init__(self, find_run: RunFinder, first_seeds: bool = False) -> None:
+        self.find_run, self.first_seeds = find_run, first_seeds
+        self.selections: dict[ast.Call, tuple[str, Selection]] = {}  # each with its run's id
 
     def number(self, text: str) -> Estimate:
         return self.value(parse_expression(text), None)
@@ -41,7 +39,7 @@ class Evaluator:
             reason = (
                 "it divides by zero" if isinstance(cause, ZeroDivisionError) else "it has no finite value"
             )
-            raise BadExpression(f"the expression can't be worked out: {reason}", "") from None
+            raise Mistake(f"the expression can't be worked out: {reason}") from None
 
     def _value(self, node: ast.expr, tail: float | None) -> Estimate:
         match node:
@@ -61,20 +59,20 @@ class Evaluator:
                 places = self._numeric(digits, None).value
                 if isinstance(places, int) and abs(places) <= 12:
                     return estimate.rounded(self._numeric(operand, tail), places)
-                raise BadExpression("`round` takes a whole number of decimals, up to 12", "")
+                raise Mistake("`round` takes a whole number of decimals, up to 12")
             case ast.Call(ast.Name(function)) if function in FUNCTIONS:
                 return self._selection(node, function).estimate(tail)
             case ast.Call(ast.Name(function)) if function not in ("abs", "log", "round"):
-                raise BadExpression(
+                raise Mistake(
                     f"there is no function `{function}`",
                     suggest(function, (*FUNCTIONS, "abs", "log", "round")),
                 )
         hint = f"Use numbers, + - * / **, abs, log, round, and {', '.join(FUNCTIONS)}."
-        raise BadExpression("this is not allowed in an expression", hint)
+        raise Mistake("this is not allowed in an expression", hint)
 
     def _numeric(self, node: ast.expr, tail: float | None) -> Estimate:
         if not is_number((result := self._value(node, tail)).value):
-            raise BadExpression(f"`{result.text()}` is not a number", "")
+            raise Mistake(f"`{result.text()}` is not a number")
         return result
 
     def _absolute(self, operand: ast.expr, tail: float | None) -> Estimate:
@@ -94,22 +92,8 @@ class Evaluator:
     def _selection(self, call: ast.Call, function: str) -> Selection:
         if call not in self.selections:
             arguments, keywords = arguments_of(call)
-            run = self._run(keywords.pop("run", None))
-            try:
-                results = self.notebook.results(run.source)
-            except Failure:
-                raise BadExpression(f"the results of {run.source.id} can't be read", "") from None
-            results = results.first_planned if self.first_seeds else results
-            self.selections[call] = run, select(function, results, arguments, keywords)
+            name = keywords.pop("run", None)
+            run = self.find_run(None if name is None else str(name))
+            results = run.results.first_planned if self.first_seeds else run.results
+            self.selections[call] = run.id, select(function, results, arguments, keywords)
         return self.selections[call][1]
-
-    def _run(self, name: object) -> Outline:
-        if name is None:
-            if self.page.source.kind != "run":
-                raise BadExpression("this page is not a run's", 'Say which run to read: `run="name"`.')
-            return self.page
-        try:
-            return self.notebook.targets.resolve_run(str(name), self.page).page
-        except Unresolved as cause:
-            message, hint = cause.args
-            raise BadExpression(message, hint or self.notebook.targets.hint_for(str(name))) from None

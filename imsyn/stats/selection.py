@@ -4,19 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from imsyn.core.problems import suggest
-from imsyn.record.intervals import sd_bounds, t_bounds
+from imsyn.core.problems import Mistake, suggest
 from imsyn.record.labels import is_number, symbol, trial_text, value_text
 from imsyn.record.manifest import Goal
 from imsyn.record.results import Cell, Results, Sample, best_cell
 from imsyn.record.trials import value_key
-from imsyn.site.claims.estimate import Estimate
-from imsyn.site.claims.syntax import BadExpression
+from imsyn.stats.estimate import Estimate
+from imsyn.stats.intervals import sd_bounds, t_bounds
 
 FUNCTIONS = ("mean", "sd", "min", "max", "n", "best", "argbest")
 
 
-class NoResults(BadExpression):
+class NoResults(Mistake):
     """The selection is sound, but its trials have not given a result."""
 
 
@@ -32,7 +31,7 @@ class Selection:
     @property
     def chosen(self) -> Cell:
         if (cell := best_cell(self.cells, self.metric, self.goal)) is None:
-            raise NoResults(f"the selected trials have no finite `{self.metric}`", "")
+            raise NoResults(f"the selected trials have no finite `{self.metric}`")
         return cell
 
     def estimate(self, tail: float | None) -> Estimate:
@@ -47,7 +46,7 @@ class Selection:
                 return Estimate.exact((min if self.function == "min" else max)(sample.values), precision)
             case "sd":
                 if sample.sd is None:
-                    raise NoResults("one seed has no standard deviation", "")
+                    raise NoResults("one seed has no standard deviation")
                 low, high = sd_bounds(sample, tail) if tail else (0, math.inf)
                 return Estimate(sample.sd, low, high, precision)
             case "argbest":
@@ -90,15 +89,15 @@ def select(function: str, results: Results, arguments: list[Any], keywords: dict
     manifest, filters = results.manifest, dict(keywords)
     names = ["parameter", "metric"] if function == "argbest" else ["metric"]
     if len(arguments) > len(names) or not all(isinstance(argument, str) for argument in arguments):
-        raise BadExpression(f"`{function}` takes a {' and a '.join(names)} in quotes, then `name=value`", "")
+        raise Mistake(f"`{function}` takes a {' and a '.join(names)} in quotes, then `name=value`")
     given = dict(zip(names, arguments, strict=False))
     metric = given.get("metric") or str(filters.pop("metric", manifest.metric))
     if metric not in results.metrics and any(trial.metrics for trial in results.trials):
-        raise BadExpression(f"the run has no metric `{metric}`", suggest(metric, results.metrics))
+        raise Mistake(f"the run has no metric `{metric}`", suggest(metric, results.metrics))
     over_sweep = function in ("best", "argbest")
     goal = filters.pop("goal", manifest.goal if metric == manifest.metric or not over_sweep else None)
     if goal not in ("max", "min"):
-        raise BadExpression(f"which way is `{metric}` better?", 'Add `goal="max"` or `goal="min"`.')
+        raise Mistake(f"which way is `{metric}` better?", 'Add `goal="max"` or `goal="min"`.')
 
     cells = _matching(results, filters)
     parameter = ""
@@ -107,25 +106,23 @@ def select(function: str, results: Results, arguments: list[Any], keywords: dict
         parameter = _parameter(results, given.get("parameter") or only_swept)
         cells = [cell for cell in cells if parameter in results.params(cell)]
         if not cells:
-            raise BadExpression(f"the selected trials have no `{parameter}`", "")
+            raise Mistake(f"the selected trials have no `{parameter}`")
     arms = list(dict.fromkeys(cell.arm for cell in cells))
     if len(arms) > 1 and not (parameter and parameter not in results.swept):
-        raise BadExpression(
-            f"the selection is ambiguous: it has the arms {', '.join(arms[:10])}", 'Add `arm="…"`.'
-        )
+        raise Mistake(f"the selection is ambiguous: it has the arms {', '.join(arms[:10])}", 'Add `arm="…"`.')
     if len(cells) > 1 and not over_sweep:
         open_names = [
             name for name in cells[0].point if len({value_key(c.point.get(name)) for c in cells}) > 1
         ]
         hint = f"Add {' and '.join(f'`{name}=…`' for name in open_names)}, or use `best`."
-        raise BadExpression(f"the selection is ambiguous: it has {len(cells)} points of the sweep", hint)
+        raise Mistake(f"the selection is ambiguous: it has {len(cells)} points of the sweep", hint)
     return Selection(function, results, metric, goal, cells, parameter)
 
 
 def _matching(results: Results, filters: dict[str, Any]) -> list[Cell]:
     if "arm" in filters:
         if (arm := value_text(filters.pop("arm"))) not in results.arms:
-            raise BadExpression(f"the run has no arm `{arm}`", suggest(arm, results.arms))
+            raise Mistake(f"the run has no arm `{arm}`", suggest(arm, results.arms))
         cells = results.arms[arm]
     else:
         cells = list(results.cells())
@@ -136,16 +133,16 @@ def _matching(results: Results, filters: dict[str, Any]) -> list[Cell]:
         if not cells:
             known = list(dict.fromkeys(map(value_text, values.values())))
             hint = f"It has {', '.join(known[:40])}." if known else ""
-            raise BadExpression(f"no selected trial has {name}={value_text(wanted)}", hint)
+            raise Mistake(f"no selected trial has {name}={value_text(wanted)}", hint)
     if not cells:
-        raise NoResults("the run has no trials", "")
+        raise NoResults("the run has no trials")
     return cells
 
 
 def _parameter(results: Results, written: str) -> str:
     names = [*results.swept, *(name for arm in results.manifest.arms.values() for name in arm.params)]
     if (name := next((name for name in names if written in (name, symbol(name))), None)) is None:
-        raise BadExpression(
+        raise Mistake(
             f"the run has no parameter `{written}`", suggest(written, dict.fromkeys([*names, "arm", "run"]))
         )
     return name

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from imsyn.record.intervals import t_bounds
 from imsyn.record.results import Results, Sample
+from imsyn.stats.intervals import t_bounds
 
 ERROR_RATE = 0.05  # of any wrong interval in the whole table
 

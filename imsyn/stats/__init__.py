@@ -1,0 +1,1 @@
+"""Selections, expressions and tests. It finds runs by name, and knows nothing of pages."""
