@@ -7,13 +7,18 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from imsyn.exp.script import Run, run
-    from imsyn.exp.trial import Trial
+    from imsyn.exp.scripts.run import Run, run
+    from imsyn.exp.tasks.trial import Trial
     from imsyn.record.results import Results
 
 __all__ = ["Results", "Run", "Trial", "run"]
 
-_MODULES = {"Results": "record.results", "Run": "exp.script", "Trial": "exp.trial", "run": "exp.script"}
+_MODULES = {
+    "Results": "record.results",
+    "Run": "exp.scripts.run",
+    "Trial": "exp.tasks.trial",
+    "run": "exp.scripts.run",
+}
 
 
 def __getattr__(name: str) -> object:

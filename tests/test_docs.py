@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from imsyn.cli import main
 from imsyn.cli import site as site_command
-from imsyn.exp.experiment import parse_experiment
+from imsyn.exp.design.experiment import parse_experiment
 
 DOCS = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 

@@ -14,7 +14,7 @@ from imsyn.agreement.grammar import Grammar
 from imsyn.agreement.hardware import choose_device, device_details
 from imsyn.agreement.settings import Settings, complaints, read_settings
 from imsyn.core.machine import usable_cores
-from imsyn.exp.trial import Trial
+from imsyn.exp.tasks.trial import Trial
 from imsyn.record.manifest import Params
 from imsyn.record.results import Results
 

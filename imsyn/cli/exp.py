@@ -37,8 +37,8 @@ changed_code_option = click.option(
 def run(file: Path, dry_run: bool, **where: Any) -> None:
     """Run an experiment into a new run folder."""
     from imsyn.cli.training import show_plan, train_new
-    from imsyn.exp.experiment import read_experiment
-    from imsyn.exp.plan import make_plan
+    from imsyn.exp.design.experiment import read_experiment
+    from imsyn.exp.running.plan import make_plan
 
     root = find_root()
     plan = make_plan(read_experiment(file.resolve(), root), root, **where)
@@ -56,7 +56,7 @@ def run(file: Path, dry_run: bool, **where: Any) -> None:
 def resume(run: str, **options: Any) -> None:
     """Run the trials that are missing or failed."""
     from imsyn.cli.training import train_more
-    from imsyn.exp.extension import recorded_experiment
+    from imsyn.exp.design.extension import recorded_experiment
     from imsyn.record.folder import find_run
 
     root = find_root()
@@ -77,8 +77,8 @@ def resume(run: str, **options: Any) -> None:
 def extend(run: str, replicates: int | None, file: Path | None, **options: Any) -> None:
     """Add seeds, arms or points to a run. No trial that exists is changed."""
     from imsyn.cli.training import train_more
-    from imsyn.exp.experiment import read_experiment
-    from imsyn.exp.extension import merged, recorded_experiment, with_replicates
+    from imsyn.exp.design.experiment import read_experiment
+    from imsyn.exp.design.extension import merged, recorded_experiment, with_replicates
     from imsyn.record.folder import find_run
     from imsyn.record.manifest import read_manifest
 
@@ -100,9 +100,9 @@ def plot(run: str) -> None:
     """Draw a run's figures again."""
     from contextlib import chdir
 
-    from imsyn.exp.drawing import draw_run
-    from imsyn.exp.experiment import read_experiment
-    from imsyn.exp.load_task import load_task
+    from imsyn.exp.design.experiment import read_experiment
+    from imsyn.exp.figures.drawing import draw_run
+    from imsyn.exp.tasks.load import load_task
     from imsyn.record.folder import find_run
     from imsyn.record.manifest import read_manifest
 
@@ -126,7 +126,7 @@ def plot(run: str) -> None:
 @device_option
 def verify(run: str, sample: int, everything: bool, workers: int | None, device: str | None) -> None:
     """Run trials again from the pinned commit, and compare. The page shows the outcome."""
-    from imsyn.exp.verify import verify_run
+    from imsyn.exp.running.verify import verify_run
     from imsyn.record.folder import find_run
     from imsyn.record.labels import count_text
 
@@ -143,7 +143,7 @@ def verify(run: str, sample: int, everything: bool, workers: int | None, device:
 @click.argument("name")
 def new(name: str) -> None:
     """Write an experiment and a task that run as they are, to edit into your own."""
-    from imsyn.exp.new import new_experiment
+    from imsyn.exp.design.new import new_experiment
 
     experiment, task = map(os.path.relpath, new_experiment(find_root(), name))
     click.echo(f"Wrote {experiment} and {task}\nNext: imsyn exp run {experiment}")
@@ -152,7 +152,7 @@ def new(name: str) -> None:
 @exp.command("list", epilog=example("imsyn exp list"))
 def list_() -> None:
     """List the runs, oldest first."""
-    from imsyn.cli.looking import print_runs
+    from imsyn.cli.show import print_runs
     from imsyn.record.folder import list_runs
 
     print_runs(list_runs(find_root()))
@@ -163,7 +163,7 @@ def list_() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print every number, for programs and LLMs.")
 def show(run: str, as_json: bool) -> None:
     """Show a run's results."""
-    from imsyn.cli.looking import print_run, print_run_as_json
+    from imsyn.cli.show import print_run, print_run_as_json
     from imsyn.record.folder import find_run
 
     (print_run_as_json if as_json else print_run)(find_run(find_root(), run))
@@ -186,7 +186,7 @@ def import_(
     source: Path, metric: str, arm: str | None, seed: str | None, sweep: tuple[str, ...], **about: Any
 ) -> None:
     """Make a run from a table (CSV, TSV, JSON Lines) or a folder of TensorBoard logs."""
-    from imsyn.cli.looking import print_run
+    from imsyn.cli.show import print_run
     from imsyn.exp.importing.backfill import Backfill, import_run
     from imsyn.exp.importing.found import Columns
 

@@ -24,8 +24,8 @@ def main(context: click.Context, yes: bool) -> None:
     if context.invoked_subcommand:
         return
     from imsyn.cli.training import show_plan, train_new
-    from imsyn.exp.experiment import read_experiment
-    from imsyn.exp.plan import make_plan
+    from imsyn.exp.design.experiment import read_experiment
+    from imsyn.exp.running.plan import make_plan
 
     root = find_root()
     plan = make_plan(read_experiment(Path(__file__).parents[1] / "agreement/paper.yaml", root), root)

@@ -14,10 +14,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure, error
-from imsyn.exp.drawing import draw_run
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.plan import Plan, make_plan
-from imsyn.exp.runner import Watcher, continue_run, start_run
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.figures.drawing import draw_run
+from imsyn.exp.running.plan import Plan, make_plan
+from imsyn.exp.running.runner import Watcher, continue_run, start_run
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.manifest import read_manifest

@@ -11,9 +11,9 @@ from lab import EXPERIMENT, REPOSITORY
 
 from imsyn.core.problems import Failure
 from imsyn.core.yamlfile import dump_yaml, parse_yaml
-from imsyn.exp.experiment import parse_experiment
-from imsyn.exp.new import SCAFFOLD
-from imsyn.exp.spec import json_schema
+from imsyn.exp.design.experiment import parse_experiment
+from imsyn.exp.design.new import SCAFFOLD
+from imsyn.exp.design.spec import json_schema
 
 HEAD = "name: demo\ntask: task.py:train\nmetric: score\ngoal: max\n"
 
@@ -130,7 +130,7 @@ def test_what_is_written_back_reads_the_same(data):
 
 def test_the_shipped_schema_is_current_and_accepts_our_experiments():
     schema = (SCAFFOLD / "experiment.schema.json").read_bytes()
-    assert schema == json_schema(), "Write imsyn.exp.spec.json_schema() to that file."
+    assert schema == json_schema(), "Write imsyn.exp.design.spec.json_schema() to that file."
     for file in [*REPOSITORY.glob("experiments/*.yaml"), SCAFFOLD / "experiment.yaml"]:
         jsonschema.validate(parse_yaml(file.read_text(), file).data, json.loads(schema))
     with pytest.raises(jsonschema.ValidationError):

@@ -8,19 +8,19 @@ from imsyn.core.files import write_atomically
 from imsyn.core.git import ask_git
 from imsyn.core.privacy import is_secret, scrub, without_secrets
 from imsyn.core.problems import Failure, error, suggest
-from imsyn.exp.checkout import Checkout
-from imsyn.exp.discovered import DiscoveredArm
-from imsyn.exp.drawing import draw_run
-from imsyn.exp.environment import install_lines
-from imsyn.exp.experiment import read_experiment
+from imsyn.exp.design.experiment import read_experiment
+from imsyn.exp.figures.drawing import draw_run
 from imsyn.exp.importing.found import Columns, FoundTrial
 from imsyn.exp.importing.table import TableReader
 from imsyn.exp.importing.tensorboard import read_logs
-from imsyn.exp.jobs import Outcome, store_outcome
-from imsyn.exp.starter_notes import start_notes
+from imsyn.exp.pinning.checkout import Checkout
+from imsyn.exp.pinning.environment import install_lines
+from imsyn.exp.workers.jobs import Outcome, store_outcome
+from imsyn.record.discovered import DiscoveredArm
 from imsyn.record.folder import RunFolder, check_name, create_run
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import FORMAT, MAX_TRIALS, Arm, Code, Goal, Manifest, now, write_manifest
+from imsyn.record.starter_notes import start_notes
 from imsyn.record.trials import TrialRecord, encode_lines, trial_key
 
 

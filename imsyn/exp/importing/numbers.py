@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from imsyn.exp.trial import as_number
+from imsyn.exp.tasks.trial import as_number
 
 _MISSING = re.compile(r"[-–—]?|n/?a|null|none|-?(nan|inf|infinity)", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")

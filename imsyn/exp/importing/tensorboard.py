@@ -8,7 +8,7 @@ from pathlib import Path
 from imsyn.core.problems import Failure, error, suggest
 from imsyn.core.yamlfile import read_scalar
 from imsyn.exp.importing.found import Columns, Found, FoundTrial
-from imsyn.exp.trial import as_number
+from imsyn.exp.tasks.trial import as_number
 from imsyn.record.trials import Metrics
 
 _SEED = re.compile(r"(?:^|[/_,-])(?:seed[=_-]?|s|version_)(\d+)(?=$|[/_,-])|(?:^|/)(\d+)$", re.IGNORECASE)

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from imsyn.core.files import visible_files
 from imsyn.core.problems import raise_if_errors
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.spec import Input
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.design.spec import Input
 
 
 class _Unavailable(Exception):

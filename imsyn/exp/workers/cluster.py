@@ -17,14 +17,14 @@ from msgspec import Struct, msgpack, structs
 
 from imsyn.core.problems import Failure, error
 from imsyn.core.root import find_root
-from imsyn.exp.checkout import checkout_for
-from imsyn.exp.environment import describe_environment
-from imsyn.exp.experiment import parse_experiment
-from imsyn.exp.inputs import fetch_inputs
-from imsyn.exp.jobs import Briefing, Job, Outcome
-from imsyn.exp.load_task import load_task
-from imsyn.exp.pool import Worker
-from imsyn.exp.task import Hardware
+from imsyn.exp.design.experiment import parse_experiment
+from imsyn.exp.pinning.checkout import checkout_for
+from imsyn.exp.pinning.environment import describe_environment
+from imsyn.exp.pinning.inputs import fetch_inputs
+from imsyn.exp.tasks.load import load_task
+from imsyn.exp.tasks.task import Hardware
+from imsyn.exp.workers.jobs import Briefing, Job, Outcome
+from imsyn.exp.workers.pool import Worker
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code
 

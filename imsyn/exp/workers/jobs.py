@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from imsyn.core.files import visible_files, write_atomically
 from imsyn.core.privacy import scrub, without_secrets
-from imsyn.exp.trial import Trial
+from imsyn.exp.tasks.trial import Trial
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.manifest import Params
 from imsyn.record.trials import TrialRecord, append_trial

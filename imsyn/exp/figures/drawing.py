@@ -6,7 +6,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from imsyn.core.files import write_atomically
-from imsyn.exp.task import Task
+from imsyn.exp.tasks.task import Task
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Manifest, write_manifest
 from imsyn.record.results import Results
@@ -19,7 +19,7 @@ def draw_run(folder: RunFolder, task: Task | None = None) -> list[str]:
     """Draw the standard figures and the task's own. The caller holds the run's lock."""
     import matplotlib  # a third of a second, which only drawing should pay
 
-    from imsyn.exp.figures import STYLE, standard_figures
+    from imsyn.exp.figures.standard import STYLE, standard_figures
 
     results = Results.read(folder)
     manifest = results.manifest

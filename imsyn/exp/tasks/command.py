@@ -14,9 +14,9 @@ from typing import Any
 
 from imsyn.core.problems import Problem, suggest
 from imsyn.core.yamlfile import KeyPath
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.task import Description, Task, TrialError
-from imsyn.exp.trial import Trial, numbers_in
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.task import Description, Task, TrialError
+from imsyn.exp.tasks.trial import Trial, numbers_in
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import Params
 

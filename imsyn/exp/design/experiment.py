@@ -14,7 +14,7 @@ from imsyn.core.privacy import is_secret, mask_arguments, mask_credentials, port
 from imsyn.core.problems import Failure, Problem, error, raise_if_errors, suggest
 from imsyn.core.schema import fit
 from imsyn.core.yamlfile import KeyPath, YamlFile, parse_yaml
-from imsyn.exp.spec import ArmSpec, Range, Spec
+from imsyn.exp.design.spec import ArmSpec, Range, Spec
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import MAX_TRIALS, Arm, Params
 from imsyn.record.trials import value_key

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from msgspec import msgpack
 
-from imsyn.exp.command_task import exit_text
-from imsyn.exp.jobs import Briefing, Job, Outcome
+from imsyn.exp.tasks.command import exit_text
+from imsyn.exp.workers.jobs import Briefing, Job, Outcome
 
 
 class Worker:
@@ -32,7 +32,7 @@ class Worker:
         with theirs, their_lifeline:
             descriptors = [theirs.fileno(), their_lifeline.fileno()]
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "imsyn.exp.worker", *map(str, descriptors)],
+                [sys.executable, "-m", "imsyn.exp.workers.process", *map(str, descriptors)],
                 cwd=briefing.root,
                 env=os.environ | briefing.env,
                 stdin=subprocess.DEVNULL,

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from imsyn.exp.command_task import CommandTask
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.function_task import FunctionTask
-from imsyn.exp.task import Task
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.command import CommandTask
+from imsyn.exp.tasks.function import FunctionTask
+from imsyn.exp.tasks.task import Task
 
 
 def load_task(experiment: Experiment, root: Path) -> Task:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from imsyn.core.problems import Problem
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.trial import Trial
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.trial import Trial
 from imsyn.record.manifest import Params
 from imsyn.record.results import Results
 

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from imsyn.core.privacy import without_secrets
 from imsyn.core.problems import raise_if_errors
-from imsyn.exp.checkout import Checkout, checkout_for
-from imsyn.exp.cluster import Cluster
-from imsyn.exp.command_task import expand_home
-from imsyn.exp.environment import describe_environment
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.inputs import fetch_inputs
-from imsyn.exp.jobs import Briefing, Job, Outcome
-from imsyn.exp.load_task import load_task
-from imsyn.exp.pool import run_locally
-from imsyn.exp.setup_rows import setup_rows
-from imsyn.exp.task import Hardware, Task
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.pinning.checkout import Checkout, checkout_for
+from imsyn.exp.pinning.environment import describe_environment
+from imsyn.exp.pinning.inputs import fetch_inputs
+from imsyn.exp.running.setup_rows import setup_rows
+from imsyn.exp.tasks.command import expand_home
+from imsyn.exp.tasks.load import load_task
+from imsyn.exp.tasks.task import Hardware, Task
+from imsyn.exp.workers.cluster import Cluster
+from imsyn.exp.workers.jobs import Briefing, Job, Outcome
+from imsyn.exp.workers.pool import run_locally
 from imsyn.record.manifest import Code, SetupRow
 from imsyn.record.trials import trial_key
 

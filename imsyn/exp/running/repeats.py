@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from imsyn.core.problems import Failure
-from imsyn.exp.experiment import Experiment
+from imsyn.exp.design.experiment import Experiment
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import read_manifest
 from imsyn.record.results import Results

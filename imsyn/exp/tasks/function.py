@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from imsyn.core.problems import Failure, Problem, error, suggest
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.task import Description, Hardware, Task, TrialError
-from imsyn.exp.trial import Trial, numbers_in
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.task import Description, Hardware, Task, TrialError
+from imsyn.exp.tasks.trial import Trial, numbers_in
 from imsyn.record.manifest import Params
 from imsyn.record.results import Results
 

@@ -17,15 +17,15 @@ import msgspec
 from imsyn.core.privacy import MASK, is_secret, mask_arguments, without_secrets
 from imsyn.core.problems import suggest
 from imsyn.core.root import find_root
-from imsyn.exp.checkout import Checkout
-from imsyn.exp.discovered import DiscoveredArm
-from imsyn.exp.drawing import draw_run, save_figure
-from imsyn.exp.environment import describe_environment, install_lines
-from imsyn.exp.jobs import Job, exception_text, store_outcome
-from imsyn.exp.starter_notes import start_notes
-from imsyn.exp.trial import Trial
+from imsyn.exp.figures.drawing import draw_run, save_figure
+from imsyn.exp.pinning.checkout import Checkout
+from imsyn.exp.pinning.environment import describe_environment, install_lines
+from imsyn.exp.tasks.trial import Trial
+from imsyn.exp.workers.jobs import Job, exception_text, store_outcome
+from imsyn.record.discovered import DiscoveredArm
 from imsyn.record.folder import RunFolder, check_name, create_run
 from imsyn.record.manifest import FORMAT, Goal, Manifest, Params, Status, now, write_manifest
+from imsyn.record.starter_notes import start_notes
 from imsyn.record.trials import TrialRecord, trial_key, write_trials
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from imsyn.core.files import write_atomically
 from imsyn.core.git import ask_git, git, remote_address
-from imsyn.exp.experiment import Experiment
-from imsyn.exp.function_task import task_file
+from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.function import task_file
 from imsyn.record.manifest import Code
 
 _SOURCE_SUFFIXES = re.compile(

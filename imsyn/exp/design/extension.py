@@ -9,8 +9,8 @@ from msgspec import structs
 
 from imsyn.core.problems import Failure, Problem, error, raise_if_errors
 from imsyn.core.yamlfile import dump_yaml
-from imsyn.exp.experiment import Experiment, parse_experiment, read_experiment
-from imsyn.exp.spec import ArmSpec, Spec
+from imsyn.exp.design.experiment import Experiment, parse_experiment, read_experiment
+from imsyn.exp.design.spec import ArmSpec, Spec
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Arm, Manifest, read_manifest
 from imsyn.record.trials import point_key, value_key

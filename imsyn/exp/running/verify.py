@@ -22,8 +22,8 @@ from msgspec import structs
 from imsyn.core.git import ask_git, git
 from imsyn.core.problems import Failure, error
 from imsyn.core.yamlfile import dump_yaml
-from imsyn.exp.extension import recorded_experiment
-from imsyn.exp.spec import ArmSpec, Input, Spec
+from imsyn.exp.design.extension import recorded_experiment
+from imsyn.exp.design.spec import ArmSpec, Input, Spec
 from imsyn.record.folder import RunFolder, list_runs
 from imsyn.record.labels import trial_text
 from imsyn.record.manifest import Agreement, Code, Manifest, Verification, now, write_manifest

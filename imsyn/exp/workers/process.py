@@ -14,12 +14,12 @@ from pathlib import Path
 from msgspec import msgpack
 
 from imsyn.core.problems import Failure, suggest
-from imsyn.exp.command_task import expand_home
-from imsyn.exp.experiment import parse_experiment
-from imsyn.exp.jobs import Briefing, Job, Outcome, exception_text
-from imsyn.exp.load_task import load_task
-from imsyn.exp.task import Task, TrialError
-from imsyn.exp.trial import Trial
+from imsyn.exp.design.experiment import parse_experiment
+from imsyn.exp.tasks.command import expand_home
+from imsyn.exp.tasks.load import load_task
+from imsyn.exp.tasks.task import Task, TrialError
+from imsyn.exp.tasks.trial import Trial
+from imsyn.exp.workers.jobs import Briefing, Job, Outcome, exception_text
 
 
 class _Bench:

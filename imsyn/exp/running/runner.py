@@ -6,15 +6,15 @@ from pathlib import Path
 
 from imsyn.core.files import write_atomically
 from imsyn.core.problems import Failure, Problem, error
-from imsyn.exp.checkout import Checkout
-from imsyn.exp.environment import install_lines
-from imsyn.exp.extension import check_extends
-from imsyn.exp.jobs import store_outcome
-from imsyn.exp.plan import Plan
-from imsyn.exp.repeats import repeats_earlier_run
-from imsyn.exp.starter_notes import notes_beside, start_notes
+from imsyn.exp.design.extension import check_extends
+from imsyn.exp.pinning.checkout import Checkout
+from imsyn.exp.pinning.environment import install_lines
+from imsyn.exp.running.plan import Plan
+from imsyn.exp.running.repeats import repeats_earlier_run
+from imsyn.exp.workers.jobs import store_outcome
 from imsyn.record.folder import RunFolder, create_run
 from imsyn.record.manifest import FORMAT, Code, Event, Manifest, now, read_manifest, write_manifest
+from imsyn.record.starter_notes import notes_beside, start_notes
 from imsyn.record.trials import TrialRecord, finish_last_line, read_trials
 
 # Told the run and how many trials are to come, it returns what to call as each one ends.

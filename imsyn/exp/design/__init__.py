@@ -1,0 +1,1 @@
+"""What to run: experiment.yaml, read into arms, points and seeds."""

@@ -1,0 +1,1 @@
+"""The images in a run's folder."""

@@ -1,0 +1,1 @@
+"""What made a trial: its code, its inputs and its environment."""

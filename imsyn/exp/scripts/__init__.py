@@ -1,0 +1,1 @@
+"""Recording from a program that does its own looping."""

@@ -1,0 +1,1 @@
+"""What a trial runs: a function or a command, and the `Trial` that it reports to."""
