@@ -105,13 +105,14 @@ def plot(run: str) -> None:
     from imsyn.exp.tasks.load import load_task
     from imsyn.record.folder import find_run
     from imsyn.record.manifest import read_manifest
+    from imsyn.record.writer import RunWriter
 
     root = find_root()
     folder = find_run(root, run)
     has_task = read_manifest(folder.manifest).origin == "runner" and folder.experiment.exists()
-    with folder.locked(), chdir(root):
+    with RunWriter.reopen(folder) as writer, chdir(root):
         task = load_task(read_experiment(folder.experiment, root), root) if has_task else None
-        drawn = draw_run(folder, task)
+        drawn = draw_run(writer, task)
     for file in drawn:
         click.echo(os.path.relpath(folder.images / file))
 

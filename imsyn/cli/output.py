@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from imsyn.core.problems import Failure, Problem, error
+from imsyn.core.problems import Failure, Mistake, Problem, error
 
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -34,6 +34,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except Failure as failure:
             report(failure.problems)
+        except Mistake as mistake:
+            report([mistake.at(None)])
         except BrokenPipeError:
             raise  # click knows to be quiet about this one
         except OSError as cause:

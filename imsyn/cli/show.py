@@ -28,7 +28,7 @@ def print_runs(folders: list[RunFolder]) -> None:
         done = sum(trial.metrics is not None for trial in results.trials)
         count = f"{done}/{manifest.planned_trials}" if manifest.planned_trials else str(done)
         best = results.text(results.best, manifest.metric)
-        rows.append([folder.id, folder.live_status(manifest), count, manifest.metric, best])
+        rows.append([folder.id, results.live_status(folder), count, manifest.metric, best])
     if rows:
         print_table(["run", "status", "trials", "metric", "best"], rows)
     else:
@@ -41,7 +41,7 @@ def print_run(folder: RunFolder) -> None:
     pinned = "not pinned"
     if code and code.commit:
         pinned = f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
-    click.echo(f"{folder.id} · {folder.live_status(results.manifest)} · {pinned}\n")
+    click.echo(f"{folder.id} · {results.live_status(folder)} · {pinned}\n")
     print_results(results)
     for trial in [trial for trial in results.trials if trial.metrics is None][:FAILURES_SHOWN]:
         click.echo(f"{trial_text(trial.arm, trial.point, trial.seed)} failed: {trial.error}")
@@ -71,7 +71,7 @@ def print_run_as_json(folder: RunFolder) -> None:
     shown = {
         "id": folder.id,
         "name": manifest.name,
-        "status": folder.live_status(manifest),
+        "status": results.live_status(folder),
         "code": manifest.code,
         "metric": manifest.metric,
         "goal": manifest.goal,

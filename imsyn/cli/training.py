@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,13 @@ from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.figures.drawing import draw_run
 from imsyn.exp.running.plan import Plan, make_plan
-from imsyn.exp.running.runner import Watcher, continue_run, start_run
+from imsyn.exp.running.runner import continue_run, start_run
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.manifest import read_manifest
 from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
+from imsyn.record.writer import RunWriter
 
 SECONDS_BETWEEN_LINES = 10  # of progress, where there is no terminal to redraw
 FAILURES_SHOWN = 10
@@ -49,8 +50,8 @@ def show_plan(plan: Plan, with_cost: bool = False) -> None:
 
 
 def train_new(plan: Plan) -> None:
-    with _progress(plan) as watch:
-        folder = start_run(plan, watch)
+    with _progress(plan) as progress:
+        folder = start_run(plan, progress)
     _conclude(folder, plan)
 
 
@@ -66,8 +67,8 @@ def train_more(
     plan = make_plan(
         experiment, root, device=device or read_manifest(folder.manifest).device or None, **where
     )
-    with _progress(plan) as watch:
-        continue_run(folder, plan, watch, allow_changed_code, source)
+    with _progress(plan) as progress:
+        continue_run(folder, plan, progress, allow_changed_code, source)
     _conclude(folder, plan)
 
 
@@ -84,18 +85,18 @@ def _conclude(folder: RunFolder, plan: Plan) -> None:
     elif code.dirty:
         click.echo("\nThis run was made on uncommitted code, and its page will say so.")
     click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
-    with folder.locked(), chdir(plan.root):
-        draw_run(folder, plan.task)
+    with RunWriter.reopen(folder) as writer, chdir(plan.root):
+        draw_run(writer, plan.task)
     if failed := sum(trial.metrics is None for trial in results.trials):
         hint = f"`imsyn exp resume {folder.id}` tries again."
         raise Failure(error(f"{count_text(failed, 'trial')} failed", hint))
 
 
 @contextmanager
-def _progress(plan: Plan) -> Iterator[Watcher]:
+def _progress(plan: Plan) -> Iterator["_Meter"]:
     meter = _Meter(plan.hardware.workers * plan.hardware.together)
     try:
-        yield meter.start
+        yield meter
     except (KeyboardInterrupt, OSError, Failure):
         if meter.folder:
             meter.say(
@@ -116,13 +117,12 @@ class _Meter:
         self.folder: RunFolder | None = None
         self.done = self.failed = 0
 
-    def start(self, folder: RunFolder, total: int) -> Callable[[TrialRecord], None]:
-        self.folder, self.total = folder, total
+    def start(self, folder: RunFolder, trials: int) -> None:
+        self.folder, self.total = folder, trials
         self.started = self.last_line = time.monotonic()
-        self.task = self.bar.add_task("trials", total=total)
+        self.task = self.bar.add_task("trials", total=trials)
         if self.console.is_terminal:
             self.bar.start()
-        return self.advance
 
     def advance(self, trial: TrialRecord) -> None:
         self.done += 1

@@ -1,1 +1,1 @@
-"""The run folder: its schemas, reading, writing, statistics and checks."""
+"""The run folder: its schemas, reading it, and its one writer."""

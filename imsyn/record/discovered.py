@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from imsyn.record.manifest import Arm, Params
-from imsyn.record.trials import value_key
+from imsyn.record.trials import TrialRecord, value_key
 
 
 class DiscoveredArm:
@@ -32,3 +32,29 @@ class DiscoveredArm:
         values = {name: list(found.values()) for name, found in self.values.items()}
         fixed = {name: found[0] for name, found in values.items() if name not in self.swept}
         return Arm(fixed, {name: values[name] for name in self.swept})
+
+
+class DiscoveredArms:
+    """The arms of a run whose trials come one at a time, each with all its parameters."""
+
+    def __init__(self) -> None:
+        self._arms: dict[str, DiscoveredArm] = defaultdict(DiscoveredArm)
+        self._placed: list[tuple[TrialRecord, Params]] = []
+
+    def place(self, trial: TrialRecord) -> bool:
+        """Cut a trial's point down to what varies. True if it begins an arm or adds to what is swept."""
+        arm, params = self._arms[trial.arm], trial.point
+        was_empty, swept_before = arm.empty, len(arm.swept)
+        arm.add(params)
+        trial.point = arm.point(params)
+        self._placed.append((trial, params))
+        return was_empty or len(arm.swept) > swept_before
+
+    def trials(self) -> list[TrialRecord]:
+        """Every trial so far, with its point in the sweep as that now stands."""
+        for trial, params in self._placed:
+            trial.point = self._arms[trial.arm].point(params)
+        return [trial for trial, _ in self._placed]
+
+    def arms(self) -> dict[str, Arm]:
+        return {name: arm.arm() for name, arm in self._arms.items()}

@@ -13,8 +13,6 @@ from imsyn.core.problems import Failure, error, suggest
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import Manifest, Params, Status, read_manifest
 
-NAME_PATTERN = r"^\w[\w.-]{0,99}$"
-
 
 @dataclass(frozen=True)
 class RunFolder:
@@ -52,6 +50,10 @@ class RunFolder:
     def work(self) -> Path:
         return self.path / "work"
 
+    def patch(self, launch: int) -> Path:
+        """What was uncommitted when the run, or a later launch of it, began."""
+        return self.work / (f"uncommitted-{launch}.patch" if launch else "uncommitted.patch")
+
     def make_work(self) -> None:
         if not (self.work / ".gitignore").exists():
             self.work.mkdir(parents=True, exist_ok=True)
@@ -81,11 +83,6 @@ class RunFolder:
             except Failure:
                 return "running"
         return "interrupted"
-
-
-def check_name(name: str) -> None:
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise Failure(error(f"`{name}` can't be a run's name", "Use letters, digits, `_`, `-` and `.`."))
 
 
 def create_run(root: Path, name: str, started: datetime) -> RunFolder:

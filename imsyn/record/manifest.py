@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from imsyn.core.files import read_text, write_atomically
+from imsyn.core.files import read_text
 from imsyn.core.git import public_address
 from imsyn.core.problems import Failure, error
 
@@ -20,7 +20,7 @@ MAX_TRIALS = 1_000_000
 Params = dict[str, Any]
 Goal = Literal["max", "min"]
 Status = Literal["running", "interrupted", "failed", "complete"]
-Agreement = Literal["identical", "differs", "differs in another environment"]
+VerifyOutcome = Literal["identical", "differs", "differs in another environment"]
 
 
 class Arm(Struct):
@@ -60,13 +60,13 @@ class SetupRow(Struct, omit_defaults=True):
     points: list[Params] = []
 
 
-class Event(Struct, omit_defaults=True):
-    """One sitting of the runner."""
+class Launch(Struct, omit_defaults=True):
+    """One time that trials were added to a run: when it began, or was resumed or extended."""
 
     action: Literal["run", "resume", "extend"]
     time: datetime
-    seeds: int
-    planned: int  # trials in the plan from then on
+    seeds: int = 0
+    planned: int = 0  # trials in the plan from then on; none in a run without one
     # These two are given where they differ from the manifest's.
     code: Code | None = None
     environment: dict[str, str] = {}
@@ -74,7 +74,7 @@ class Event(Struct, omit_defaults=True):
 
 class Verification(Struct):
     time: datetime
-    outcome: Agreement
+    outcome: VerifyOutcome
     trials: int
     environment: dict[str, str] = {}
 
@@ -91,6 +91,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     code: Code | None = None
     origin: Literal["runner", "script", "import"] = "runner"
     finished: datetime | None = None
+    crashed: bool = False  # whether a script raised before its end, so that trials may never have begun
     report: list[str] = []
     seed_split: SeedSplit | None = None
     baseline: str | None = None
@@ -98,11 +99,11 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     setup: list[SetupRow] = []
     evaluation: str = ""
     install: str = ""
-    device: str = ""  # as it was asked for, if it was. Later sittings ask for the same
+    device: str = ""  # as it was asked for, if it was. Later launches ask for the same
     command: str = ""  # how a script that ran itself was started
     captions: dict[str, str] = {}  # by file name in images/
     environment: dict[str, str] = {}
-    history: list[Event] = []
+    history: list[Launch] = []
     verifications: list[Verification] = []
     source: str = ""  # the experiment file that was run
     recipe: str = ""  # a digest of how a trial is made from its parameters and seed
@@ -110,6 +111,8 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.started = self.started.replace(tzinfo=self.started.tzinfo or UTC)
+        if self.origin == "script" and self.status == "failed" and not self.history:
+            self.crashed = True  # which is all that the word meant, before scripts kept a history
         if self.planned_trials > MAX_TRIALS:
             raise ValueError(f"the plan is over the limit of {MAX_TRIALS:,} trials")
 
@@ -132,14 +135,11 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
             for index, each in enumerate(decided)
         )
 
-    def code_of(self, sitting: int) -> Code | None:
-        return next((event.code for event in self.history[sitting : sitting + 1]), None) or self.code
+    def code_of(self, launch: int) -> Code | None:
+        return (self.history[launch].code if launch < len(self.history) else None) or self.code
 
-    def environment_of(self, sitting: int) -> dict[str, str]:
-        return (
-            next((event.environment for event in self.history[sitting : sitting + 1]), None)
-            or self.environment
-        )
+    def environment_of(self, launch: int) -> dict[str, str]:
+        return (self.history[launch].environment if launch < len(self.history) else {}) or self.environment
 
 
 class _Version(Struct):
@@ -148,6 +148,12 @@ class _Version(Struct):
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def new_manifest(name: str, metric: str, goal: Goal, **fields: Any) -> Manifest:
+    return Manifest(
+        format=FORMAT, name=name, status="running", started=now(), metric=metric, goal=goal, **fields
+    )
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -164,10 +170,6 @@ def read_manifest(path: Path) -> Manifest:
 
 def encode_manifest(manifest: Manifest) -> bytes:
     return msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
-
-
-def write_manifest(path: Path, manifest: Manifest) -> None:
-    write_atomically(path, encode_manifest(manifest))
 
 
 def _line(text: str, cause: Exception) -> int:

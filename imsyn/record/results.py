@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import Precision, is_number
-from imsyn.record.manifest import Goal, Manifest, Params, read_manifest
+from imsyn.record.manifest import Goal, Manifest, Params, Status, read_manifest
+from imsyn.record.rules import final_status
 from imsyn.record.trials import TrialRecord, point_key, read_trials
 
 
@@ -79,6 +80,23 @@ class Results:
     @classmethod
     def read(cls, folder: RunFolder) -> "Results":
         return cls(read_manifest(folder.manifest), read_trials(folder.metrics))
+
+    @cached_property
+    def status(self) -> Status:
+        """By the writer's rule, whatever wrote the manifest: a run with a failed trial is not complete."""
+        stored = self.manifest.status
+        if stored != "complete":
+            return stored
+        return final_status(stopped=False, failed=any(trial.metrics is None for trial in self.trials))
+
+    @property
+    def finished(self) -> bool:
+        """Whether recording got to its end, though some trials may have failed."""
+        return self.manifest.status in ("complete", "failed") and not self.manifest.crashed
+
+    def live_status(self, folder: RunFolder) -> Status:
+        """The status, allowing for a writer that died without a word."""
+        return folder.live_status(self.manifest) if self.status == "running" else self.status
 
     def cells(self) -> Iterator[Cell]:
         return (cell for cells in self.arms.values() for cell in cells)

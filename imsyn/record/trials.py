@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from imsyn.core.files import read_text, write_atomically
 from imsyn.core.problems import Failure, error
@@ -25,9 +25,13 @@ class TrialRecord(Struct, omit_defaults=True, gc=False):
     error: str | None = None
     instrument: str | None = None
     seconds: float | None = None
-    sitting: int = 0  # an index into the manifest's history
+    launch: int = field(default=0, name="sitting")  # an index into the manifest's history
     curve: str | None = None  # paths within the run folder
     files: list[str] = []
+
+    @property
+    def sitting(self) -> int:
+        return self.launch
 
     @property
     def key(self) -> Hashable:

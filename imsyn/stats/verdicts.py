@@ -44,8 +44,10 @@ def judge(find_run: RunFinder, condition: str, first_seeds: bool = False) -> Jud
     except NoResults as cause:
         return Judgement(None, cause.message)
     extended = any(each.results.first_planned is not each.results for each in selections)
-    if any(each.results.manifest.status != "complete" for each in selections):
+    if not all(each.results.finished for each in selections):
         return Judgement(None, "the run is unfinished", extended=extended)
+    if any(each.results.missing(cell, each.metric) for each in selections for cell in each.cells):
+        return Judgement(None, "it reads a point that lacks trials", extended=extended)
     if any(len(each.results.seeds) < 2 for each in selections):
         return Judgement(None, "one seed can't show the noise")
     outcomes = [holds(a, relation, b) for (a, b), relation in zip(pairwise(sides), relations, strict=True)]

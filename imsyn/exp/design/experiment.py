@@ -11,12 +11,13 @@ import msgspec
 
 from imsyn.core.files import read_text
 from imsyn.core.privacy import is_secret, mask_arguments, mask_credentials, portable
-from imsyn.core.problems import Failure, Problem, error, raise_if_errors, suggest
+from imsyn.core.problems import Failure, Mistake, Problem, error, raise_if_errors
 from imsyn.core.schema import fit
 from imsyn.core.yamlfile import KeyPath, YamlFile, parse_yaml
 from imsyn.exp.design.spec import ArmSpec, Range, Spec
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import MAX_TRIALS, Arm, Params
+from imsyn.record.rules import check_seed, unknown_names
 from imsyn.record.trials import value_key
 
 
@@ -114,6 +115,10 @@ def _check_keys(spec: Spec, source: YamlFile) -> Iterator[Problem]:
         yield source.error(("extract",), "`extract` reads a command's output", "A task returns its metrics.")
     if spec.seed_split and spec.seed_split.low > spec.seed_split.high:
         yield source.error(("seed_split",), "`low` is above `high`", "Swap them.")
+    try:
+        check_seed(spec.seed + spec.replicates - 1)
+    except Mistake as mistake:
+        yield mistake.at(source.file, source.line(("seed",)))
     if spec.timeout is not None and spec.timeout <= 0:
         yield source.error(("timeout",), "`timeout` must be above 0 seconds")
     for name, given in spec.inputs.items():
@@ -126,12 +131,8 @@ def _check_keys(spec: Spec, source: YamlFile) -> Iterator[Problem]:
 
 def _check_arms(experiment: Experiment) -> Iterator[Problem]:
     spec, source = experiment.spec, experiment.source
-    if spec.baseline is not None and spec.baseline not in experiment.arms:
-        hint = suggest(spec.baseline, experiment.arms)
-        yield source.error(("baseline",), f"no arm is called `{spec.baseline}`", hint)
-    known = dict.fromkeys(key for arm in experiment.arms.values() for key in (*arm.params, *arm.sweep))
-    if spec.x is not None and spec.x not in known:
-        yield source.error(("x",), f"no arm has a parameter `{spec.x}`", suggest(spec.x, known))
+    for key, mistake in unknown_names(experiment.arms, spec.baseline, spec.x):
+        yield mistake.at(source.file, source.line((key,)))
     for name, arm in experiment.arms.items():
         for key in (*arm.params, *arm.sweep):
             where = experiment.path_of(name, key)

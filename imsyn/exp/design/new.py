@@ -4,7 +4,7 @@ from pathlib import Path
 
 from imsyn.core.files import read_text, write_atomically
 from imsyn.core.problems import Failure, error
-from imsyn.record.folder import check_name
+from imsyn.record.rules import check_name
 
 SCAFFOLD = Path(__file__).with_name("scaffold")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from imsyn.record.folder import NAME_PATTERN
 from imsyn.record.manifest import Goal, Params, SeedSplit
+from imsyn.record.rules import NAME_PATTERN
 
 
 class _Section(Struct, forbid_unknown_fields=True, omit_defaults=True):

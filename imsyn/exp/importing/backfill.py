@@ -4,10 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from imsyn.core.files import write_atomically
 from imsyn.core.git import ask_git
 from imsyn.core.privacy import is_secret, scrub, without_secrets
-from imsyn.core.problems import Failure, error, suggest
+from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import read_experiment
 from imsyn.exp.figures.drawing import draw_run
 from imsyn.exp.importing.found import Columns, FoundTrial
@@ -15,13 +14,13 @@ from imsyn.exp.importing.table import TableReader
 from imsyn.exp.importing.tensorboard import read_logs
 from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.pinning.environment import install_lines
-from imsyn.exp.workers.jobs import Outcome, store_outcome
 from imsyn.record.discovered import DiscoveredArm
-from imsyn.record.folder import RunFolder, check_name, create_run
+from imsyn.record.folder import RunFolder
 from imsyn.record.labels import value_text
-from imsyn.record.manifest import FORMAT, MAX_TRIALS, Arm, Code, Goal, Manifest, now, write_manifest
-from imsyn.record.starter_notes import start_notes
+from imsyn.record.manifest import MAX_TRIALS, Arm, Code, Goal, Launch, new_manifest
+from imsyn.record.rules import check_seed
 from imsyn.record.trials import TrialRecord, encode_lines, trial_key
+from imsyn.record.writer import Outcome, RunWriter
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,6 @@ class Backfill:
 
 def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> RunFolder:
     """Everything is read and checked before the folder is made."""
-    check_name(about.name)
     is_log = source.is_dir() or "tfevents" in source.name
     found = read_logs(source, columns) if is_log else TableReader(source, columns).read()
     for trial in found.trials:
@@ -47,36 +45,26 @@ def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> R
         }
     _check_trials(found.trials, source)
     arms = _arms(found.trials, root)
-    if about.baseline and about.baseline not in arms:
-        raise Failure(error(f"no arm is called `{about.baseline}`", suggest(about.baseline, arms)))
     experiment = read_experiment(about.experiment, root) if about.experiment else None
-    manifest = Manifest(
-        format=FORMAT,
-        name=about.name,
-        status="interrupted",
-        started=now(),
-        metric=found.metric,
-        goal=about.goal,
+    manifest = new_manifest(
+        about.name,
+        found.metric,
+        about.goal,
         arms=arms,
         origin="import",
         baseline=about.baseline,
         code=_pinned(root, about.commit) if about.commit else None,
         install=(experiment.spec.install or install_lines(root)) if experiment else "",
     )
-    folder = create_run(root, about.name, manifest.started)
-    with folder.locked():
-        start_notes(folder, about.name, f"{manifest.started:%Y-%m-%d}")
-        if experiment:
-            write_atomically(folder.experiment, experiment.text.encode())
-        write_manifest(folder.manifest, manifest)
+    with RunWriter.create(root, manifest) as writer:
+        writer.launch(Launch("run", manifest.started), experiment.text if experiment else None)
         for trial in found.trials:
             metrics = None if trial.error else trial.metrics
             record = TrialRecord(trial.arm, trial.point, trial.seed, metrics, trial.error)
-            store_outcome(folder, Outcome(record, encode_lines(trial.curve)))
-        manifest.status = "complete"
-        write_manifest(folder.manifest, manifest)
-        draw_run(folder)
-    return folder
+            writer.add(Outcome(record, encode_lines(trial.curve)))
+        writer.finish()
+        draw_run(writer)
+    return writer.folder
 
 
 def _check_trials(trials: list[FoundTrial], source: Path) -> None:
@@ -86,6 +74,7 @@ def _check_trials(trials: list[FoundTrial], source: Path) -> None:
         )
     seen = set()
     for trial in trials:
+        check_seed(trial.seed)
         if (key := trial_key(trial.arm, trial.point, trial.seed)) in seen:
             message = f"two trials have the arm `{trial.arm}` and seed {trial.seed}"
             raise Failure(error(message, "Give each its own folder, like `wide/seed1`.", source, trial.line))

@@ -45,8 +45,6 @@ def read_logs(source: Path, columns: Columns) -> Found:
         for step in sorted(steps):
             trial.metrics |= steps[step]
             trial.curve.append(steps[step] | {"step": step})
-        if columns.metric not in trial.metrics:
-            trial.error = f"its log has no `{columns.metric}`"
         trials.append(trial)
     return Found(columns.metric, trials)
 

@@ -20,10 +20,11 @@ from imsyn.exp.tasks.command import expand_home
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Hardware, Task
 from imsyn.exp.workers.cluster import Cluster
-from imsyn.exp.workers.jobs import Briefing, Job, Outcome
+from imsyn.exp.workers.jobs import Job, WorkerSetup
 from imsyn.exp.workers.pool import run_locally
 from imsyn.record.manifest import Code, SetupRow
 from imsyn.record.trials import trial_key
+from imsyn.record.writer import Outcome
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Plan:
         while batch := list(itertools.islice(jobs, self.hardware.together)):
             yield batch
 
-    def briefing(self, work: Path) -> Briefing:
+    def worker_setup(self, work: Path) -> WorkerSetup:
         spec = self.experiment.spec
         env = {"PYTHONUNBUFFERED": "1", "PYTHONHASHSEED": "0"}
         if self.hardware.workers > 1:
@@ -59,16 +60,16 @@ class Plan:
         env = {name: value for name, value in env.items() if name not in os.environ}
         env |= {name: expand_home(value) for name, value in spec.env.items()}
         text, device = self.experiment.text, self.hardware.device
-        return Briefing(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
+        return WorkerSetup(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
 
     def outcomes(
         self, work: Path, done: Collection[Hashable], code: Code | None, checkout: Checkout
     ) -> Generator[Outcome]:
         """Train all that is not done."""
         if self.cluster is None:
-            return run_locally(self.briefing(work), self.batches(done), self.hardware.workers)
+            return run_locally(self.worker_setup(work), self.batches(done), self.hardware.workers)
         files = [os.path.relpath(file, self.root) for file in checkout.experiment_files]
-        return self.cluster.run(self.briefing(work), self.batches(done), code, files)
+        return self.cluster.run(self.worker_setup(work), self.batches(done), code, files)
 
     def checkout(self, *other_experiment_files: Path) -> Checkout:
         return checkout_for(self.experiment, self.root, other_experiment_files)

@@ -26,9 +26,10 @@ from imsyn.exp.design.extension import recorded_experiment
 from imsyn.exp.design.spec import ArmSpec, Input, Spec
 from imsyn.record.folder import RunFolder, list_runs
 from imsyn.record.labels import trial_text
-from imsyn.record.manifest import Agreement, Code, Manifest, Verification, now, write_manifest
+from imsyn.record.manifest import Code, Manifest, Verification, VerifyOutcome, now
 from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
+from imsyn.record.writer import RunWriter
 
 # These measure the machine, and never repeat.
 _TIMING = re.compile(
@@ -48,32 +49,32 @@ def verify_run(
 ) -> Verified:
     """`sample` is how many trials to run, or None for all."""
     spec = recorded_experiment(folder, root).spec
-    with folder.locked():
+    with RunWriter.reopen(folder) as writer:
         results = Results.read(folder)
-        manifest = results.manifest
+        manifest = writer.manifest
         asked = {"workers": workers, "device": device or manifest.device}
         options = [f"--{name}={value}" for name, value in asked.items() if value]
         groups = defaultdict(list)
         for trial in _choose(results, sample):
-            groups[trial.sitting, trial.seed].append(trial)
+            groups[trial.launch, trial.seed].append(trial)
         if not groups:
             raise Failure(error(f"{folder.id} has no finished trial to verify"))
         differences, changes, unexplained = [], [], False
-        for (sitting, _), trials in groups.items():
-            code, experiment = _pinned(root, manifest, sitting), _experiment_of(spec, manifest, trials, root)
+        for (launch, _), trials in groups.items():
+            code, experiment = _pinned(root, manifest, launch), _experiment_of(spec, manifest, trials, root)
             again = _run_again(root, code, experiment, options)
-            changed = _changes(manifest.environment_of(sitting), again.manifest.environment)
+            changed = _changes(manifest.environment_of(launch), again.manifest.environment)
             found = list(_differences(trials, again))
             differences += found
             changes += changed
             # Other hardware can change the numbers. It is no excuse for a trial that no longer runs.
             unexplained |= bool(found) and (not changed or again.manifest.status != "complete")
-        outcome: Agreement = "differs in another environment" if differences else "identical"
+        outcome: VerifyOutcome = "differs in another environment" if differences else "identical"
         count, environment = sum(map(len, groups.values())), again.manifest.environment
         manifest.verifications.append(
             Verification(now(), "differs" if unexplained else outcome, count, environment)
         )
-        write_manifest(folder.manifest, manifest)
+        writer.save_manifest()
     return Verified(manifest.verifications[-1], differences, list(dict.fromkeys(changes)))
 
 
@@ -84,8 +85,8 @@ def _choose(results: Results, sample: int | None) -> list[TrialRecord]:
     return sorted(finished, key=lambda trial: (seeds[trial.seed], random.random()))[:sample]
 
 
-def _pinned(root: Path, manifest: Manifest, sitting: int) -> Code:
-    code = manifest.code_of(sitting)
+def _pinned(root: Path, manifest: Manifest, launch: int) -> Code:
+    code = manifest.code_of(launch)
     if code is None or code.commit is None or code.dirty:
         hint = "Commit the code, and run the experiment again."
         raise Failure(error("the run was not made on committed code, so there is nothing to check out", hint))

@@ -23,16 +23,17 @@ from imsyn.exp.pinning.environment import describe_environment
 from imsyn.exp.pinning.inputs import fetch_inputs
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Hardware
-from imsyn.exp.workers.jobs import Briefing, Job, Outcome
+from imsyn.exp.workers.jobs import Job, WorkerSetup
 from imsyn.exp.workers.pool import Worker
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code
+from imsyn.record.writer import Outcome
 
 CONNECT_SECONDS = 10
 
 
 class _Order(Struct):
-    briefing: Briefing
+    setup: WorkerSetup
     run: str
     code: Code | None
     experiment_files: list[str]  # from the root; they are not code
@@ -57,15 +58,15 @@ class Cluster:
         return hardware
 
     def run(
-        self, briefing: Briefing, batches: Iterator[list[Job]], code: Code | None, experiment_files: list[str]
+        self, setup: WorkerSetup, batches: Iterator[list[Job]], code: Code | None, experiment_files: list[str]
     ) -> Generator[Outcome]:
         from distributed import KilledWorker, as_completed
 
-        order = msgpack.encode(_Order(briefing, Path(briefing.work).parent.name, code, experiment_files))
+        order = msgpack.encode(_Order(setup, Path(setup.work).parent.name, code, experiment_files))
         pending = as_completed(loop=self.client.loop)
         in_flight: dict[object, list[Job]] = {}
         try:
-            self.client.run(_brief_here, order)  # so that a worker on other code stops the run at once
+            self.client.run(_setup_here, order)  # so that a worker on other code stops the run at once
             while True:
                 # Only a little is queued, so memory stays flat. Workers that join later widen the window.
                 room = 2 * sum(self.client.nthreads().values()) + 16 - len(in_flight)
@@ -81,8 +82,7 @@ class Cluster:
                         yield from msgpack.decode(future.result(), type=list[Outcome])
                     except KilledWorker:
                         yield from (
-                            job.failed("each worker that tried it was lost", Path(briefing.root))
-                            for job in jobs
+                            job.failed("each worker that tried it was lost", Path(setup.root)) for job in jobs
                         )
         except CancelledError:
             raise Failure(error("the Dask scheduler was lost", "Resume the run once it is back.")) from None
@@ -108,7 +108,7 @@ def _survey(text: str, device: str | None) -> Hardware:
 def _run_batch(order: bytes, jobs: bytes) -> bytes:
     key = order, threading.get_ident()
     if key not in _processes or _processes[key].stopped:
-        _processes[key] = Worker(_brief_here(order))
+        _processes[key] = Worker(_setup_here(order))
     worker = _processes[key]
     worker.give(msgpack.decode(jobs, type=list[Job]))
     while (outcomes := worker.collect()) is None:
@@ -121,16 +121,16 @@ def _dismiss(order: bytes) -> None:
         _processes.pop(key).process.kill()
 
 
-def _brief_here(encoded: bytes) -> Briefing:
-    """The runner's briefing with this machine's paths, if this machine has the same code."""
+def _setup_here(encoded: bytes) -> WorkerSetup:
+    """The runner's setup with this machine's paths, if this machine has the same code."""
     order, root = msgpack.decode(encoded, type=_Order), find_root()
     folder = RunFolder(root / "runs" / order.run)
-    experiment = parse_experiment(order.briefing.experiment, folder.experiment)
+    experiment = parse_experiment(order.setup.experiment, folder.experiment)
     checkout = checkout_for(experiment, root, [root / file for file in order.experiment_files])
     if not checkout.holds(order.code):
         hint = "Start each worker in a checkout of the same commit, with the same uncommitted changes."
         raise Failure(error("a worker's code differs from the run's", hint))
     folder.make_work()
     return structs.replace(
-        order.briefing, root=str(root), work=str(folder.work), inputs=fetch_inputs(experiment, root)
+        order.setup, root=str(root), work=str(folder.work), inputs=fetch_inputs(experiment, root)
     )

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from imsyn.core.files import visible_files, write_atomically
+from imsyn.core.files import visible_files
 from imsyn.core.privacy import scrub, without_secrets
 from imsyn.exp.tasks.trial import Trial
-from imsyn.record.folder import RunFolder, trial_name
+from imsyn.record.folder import trial_name
 from imsyn.record.manifest import Params
-from imsyn.record.trials import TrialRecord, append_trial
+from imsyn.record.trials import TrialRecord
+from imsyn.record.writer import Outcome
 
 MAX_SHOWN_BYTES = 50_000_000
 
 
-class Briefing(Struct):
+class WorkerSetup(Struct):
     """What a worker needs to know once."""
 
     experiment: str
@@ -25,12 +26,6 @@ class Briefing(Struct):
     device: str
     env: dict[str, str]
     timeout: float | None
-
-
-class Outcome(Struct):
-    record: TrialRecord
-    curve: bytes = b""
-    files: dict[str, bytes] = {}
 
 
 class Job(Struct):
@@ -81,16 +76,3 @@ def _shown_files(show: Path, root: Path) -> dict[str, bytes]:
             text = without_secrets(files[name].decode(errors="surrogateescape"), root)
             files[name] = text.encode(errors="surrogateescape")
     return files
-
-
-def store_outcome(folder: RunFolder, outcome: Outcome, name: str | None = None) -> None:
-    """The line in metrics.jsonl goes last: a trial counts only once all its files are there."""
-    record = outcome.record
-    name = name or trial_name(record.arm, record.point, record.seed)
-    if outcome.curve:
-        record.curve = f"curves/{name}.jsonl"
-        write_atomically(folder.path / record.curve, outcome.curve)
-    for file, content in outcome.files.items():
-        record.files.append(f"files/{name}/{file}")
-        write_atomically(folder.path / record.files[-1], content)
-    append_trial(folder.metrics, record)

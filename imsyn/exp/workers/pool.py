@@ -17,14 +17,15 @@ from pathlib import Path
 from msgspec import msgpack
 
 from imsyn.exp.tasks.command import exit_text
-from imsyn.exp.workers.jobs import Briefing, Job, Outcome
+from imsyn.exp.workers.jobs import Job, WorkerSetup
+from imsyn.record.writer import Outcome
 
 
 class Worker:
     """One worker process. It leads a process group, so that what a trial starts ends with it."""
 
-    def __init__(self, briefing: Briefing) -> None:
-        self.briefing = briefing
+    def __init__(self, setup: WorkerSetup) -> None:
+        self.setup = setup
         self.jobs: list[Job] = []
         self.deadline = math.inf
         self.connection, theirs = Pipe()
@@ -33,13 +34,13 @@ class Worker:
             descriptors = [theirs.fileno(), their_lifeline.fileno()]
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "imsyn.exp.workers.process", *map(str, descriptors)],
-                cwd=briefing.root,
-                env=os.environ | briefing.env,
+                cwd=setup.root,
+                env=os.environ | setup.env,
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
                 start_new_session=True,
             )
-        self._send(briefing)
+        self._send(setup)
 
     @property
     def stopped(self) -> bool:
@@ -51,7 +52,7 @@ class Worker:
 
     def collect(self) -> list[Outcome] | None:
         """The outcomes of the jobs in hand, or None while they are still running."""
-        timeout = self.briefing.timeout or math.inf
+        timeout = self.setup.timeout or math.inf
         try:
             while self.connection.poll():
                 if message := self.connection.recv_bytes():
@@ -68,7 +69,7 @@ class Worker:
         reason = f"its worker {exit_text(self.process.returncode)}"
         if not died:
             reason = f"it was stopped at the time limit of {timeout:g} s"
-        return [job.failed(reason, Path(self.briefing.root)) for job in self.jobs]
+        return [job.failed(reason, Path(self.setup.root)) for job in self.jobs]
 
     def stop(self) -> None:
         if not self.stopped:
@@ -83,13 +84,13 @@ class Worker:
             self.connection.send_bytes(msgpack.encode(message))
 
 
-def run_locally(briefing: Briefing, batches: Iterator[list[Job]], size: int) -> Generator[Outcome]:
+def run_locally(setup: WorkerSetup, batches: Iterator[list[Job]], size: int) -> Generator[Outcome]:
     """Each outcome as it comes. Closing the generator stops the workers."""
     busy: list[Worker] = []
     try:
         while True:
             while len(busy) < size and (jobs := next(batches, None)):
-                busy.append(Worker(briefing))
+                busy.append(Worker(setup))
                 busy[-1].give(jobs)
             if not busy:
                 return

@@ -13,19 +13,21 @@ from pathlib import Path
 
 from msgspec import msgpack
 
-from imsyn.core.problems import Failure, suggest
+from imsyn.core.problems import Failure
 from imsyn.exp.design.experiment import parse_experiment
 from imsyn.exp.tasks.command import expand_home
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Task, TrialError
 from imsyn.exp.tasks.trial import Trial
-from imsyn.exp.workers.jobs import Briefing, Job, Outcome, exception_text
+from imsyn.exp.workers.jobs import Job, WorkerSetup, exception_text
+from imsyn.record.rules import lacks_metric
+from imsyn.record.writer import Outcome
 
 
-class _Bench:
-    def __init__(self, briefing: Briefing) -> None:
-        self.briefing, self.root = briefing, Path(briefing.root)
-        self.experiment = parse_experiment(briefing.experiment, Path("experiment.yaml"))
+class _TrialRunner:
+    def __init__(self, setup: WorkerSetup) -> None:
+        self.setup, self.root = setup, Path(setup.root)
+        self.experiment = parse_experiment(setup.experiment, Path("experiment.yaml"))
 
     @cached_property
     def task(self) -> Task:
@@ -55,18 +57,16 @@ class _Bench:
         return outcomes
 
     def prepare(self, job: Job) -> Trial:
-        folder = Path(self.briefing.work, job.name)
+        folder = Path(self.setup.work, job.name)
         shutil.rmtree(folder, ignore_errors=True)  # what an earlier attempt left must not affect this one
         (folder / "show").mkdir(parents=True)
-        params = expand_home(self.experiment.arms[job.arm].params | job.point) | self.briefing.inputs
-        return Trial(params, job.seed, self.briefing.device, folder)
+        params = expand_home(self.experiment.arms[job.arm].params | job.point) | self.setup.inputs
+        return Trial(params, job.seed, self.setup.device, folder)
 
     def lacks_metric(self, trial: Trial) -> str | None:
-        metric = self.experiment.spec.metric
-        if metric in trial.metrics:
-            return None
-        how = "Print it in a JSON object, or use `extract`." if self.experiment.spec.command else "Return it."
-        return f"the trial gave no number for `{metric}`. {suggest(metric, trial.metrics) or how}"
+        spec = self.experiment.spec
+        advice = "Print it in a JSON object, or use `extract`." if spec.command else "Return it."
+        return lacks_metric(spec.metric, trial.metrics, advice)
 
 
 def _send_output_to(folder: Path) -> None:
@@ -84,10 +84,10 @@ def main(socket: int, lifeline: int) -> None:
     threading.Thread(target=_die_with_runner, args=[lifeline], daemon=True).start()
     os.set_inheritable(socket, False)
     connection = Connection(socket)
-    bench = _Bench(msgpack.decode(connection.recv_bytes(), type=Briefing))
+    runner = _TrialRunner(msgpack.decode(connection.recv_bytes(), type=WorkerSetup))
     while True:
         jobs = msgpack.decode(connection.recv_bytes(), type=list[Job])
-        connection.send_bytes(msgpack.encode(bench.run(jobs, connection)))
+        connection.send_bytes(msgpack.encode(runner.run(jobs, connection)))
 
 
 if __name__ == "__main__":
