@@ -16,3 +16,9 @@ def read_curve(path: Path) -> list[Metrics]:
         return _decoder.decode_lines(read_text(path, limit=1_000_000_000))
     except msgspec.DecodeError as cause:
         raise Failure(error(f"the curve is damaged: {cause}", "Restore it from git.", path)) from None
+
+
+def logged_at(curve: list[Metrics], step: float) -> Metrics:
+    """All that was logged at one step, which may have taken several lines."""
+    rows = (row for row in curve if row.get("step") == step)
+    return {name: value for row in rows for name, value in row.items() if name != "step"}

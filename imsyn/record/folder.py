@@ -54,6 +54,12 @@ class RunFolder:
         """What was uncommitted when the run, or a later launch of it, began."""
         return self.work / (f"uncommitted-{launch}.patch" if launch else "uncommitted.patch")
 
+    def locate(self, relative: str) -> Path:
+        """A file that a trial names, which can only lie within the folder."""
+        if not (path := self.path / relative).resolve().is_relative_to(self.path.resolve()):
+            raise Failure(error(f"`{relative}` is outside the run's folder", file=self.metrics))
+        return path
+
     def make_work(self) -> None:
         if not (self.work / ".gitignore").exists():
             self.work.mkdir(parents=True, exist_ok=True)

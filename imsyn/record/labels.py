@@ -78,6 +78,24 @@ class Precision:
         return cls(least + 2)
 
     def __call__(self, value: float, signed: bool = False) -> str:
+        return self.keeping(value).fixed(value, signed)
+
+    def keeping(self, value: float) -> "Precision":
+        """This, or as much finer as leaves a small value two significant digits."""
+        if not value or not abs(value) < 9.95 * 10.0**-self.decimals:
+            return self
+        return Precision(1 - math.floor(math.log10(abs(value))))
+
+    def with_spread(self, mean: float, spread: float | None) -> str:
+        """`88.0 ±6.0`, both to the same decimals."""
+        shown = self if self.keeping(mean) is self else Precision.suiting([mean])
+        return shown.fixed(mean) + ("" if spread is None else f" ±{shown.visible(spread)}")
+
+    def visible(self, value: float, signed: bool = False) -> str:
+        """To these decimals, unless it would then pass for zero."""
+        return self.fixed(value, signed) if round(value, self.decimals) else self(value, signed)
+
+    def fixed(self, value: float, signed: bool = False) -> str:
         sign = "+" if signed else ""
         if value and (self.decimals > 6 or not -1e12 < value < 1e12):
             return format(value, sign + ".2e")

@@ -19,6 +19,7 @@ MAX_TRIALS = 1_000_000
 
 Params = dict[str, Any]
 Goal = Literal["max", "min"]
+Checkpoint = Literal["last", "best"]
 Status = Literal["running", "interrupted", "failed", "complete"]
 VerifyOutcome = Literal["identical", "differs", "differs in another environment"]
 
@@ -33,6 +34,14 @@ class Arm(Struct):
 
     def size(self) -> int:
         return math.prod(map(len, self.sweep.values()))
+
+
+class ExtraReplicates(Struct, forbid_unknown_fields=True):
+    """A point that has more seeds than the rest of its run."""
+
+    arm: str
+    point: Params
+    replicates: int
 
 
 class Code(Struct):
@@ -95,6 +104,9 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     report: list[str] = []
     seed_split: SeedSplit | None = None
     baseline: str | None = None
+    checkpoint: Checkpoint = "last"
+    across: list[str] = []  # sweep keys that are averaged over, and never chosen from
+    extra_replicates: list[ExtraReplicates] = []
     x: str | None = None
     setup: list[SetupRow] = []
     evaluation: str = ""
@@ -121,7 +133,8 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
         """Zero where the arms and seeds only list what was found, and were never a plan."""
         if self.origin != "runner":
             return 0
-        return len(self.seeds) * sum(arm.size() for arm in self.arms.values())
+        extra = sum(max(each.replicates - len(self.seeds), 0) for each in self.extra_replicates)
+        return len(self.seeds) * sum(arm.size() for arm in self.arms.values()) + extra
 
     @property
     def verification_differs(self) -> bool:

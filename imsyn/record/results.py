@@ -1,17 +1,23 @@
 """A run's trials, gathered by arm and point. Nothing derived is stored, so all figures start here."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct, structs
 
+from imsyn.record.curves import logged_at, read_curve
+from imsyn.record.examples import Scores, read_scores
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import Precision, is_number
 from imsyn.record.manifest import Goal, Manifest, Params, Status, read_manifest
 from imsyn.record.rules import final_status
 from imsyn.record.trials import TrialRecord, point_key, read_trials
+
+Gap = Literal["failed", "diverged", "not run"]
 
 
 class Sample(Struct, frozen=True, gc=False):
@@ -35,40 +41,79 @@ class Sample(Struct, frozen=True, gc=False):
             mean = math.fsum(values) / len(values)  # exact, so the order in which trials ended can't matter
         except OverflowError:
             mean = math.fsum(value / len(values) for value in values)
+        if values.count(values[0]) == len(values):
+            mean = float(values[0])  # dividing may be a digit off, which would pass for spread
         return cls(by_seed, values, len(values), mean)
 
+    @classmethod
+    def averaged(cls, parts: list["Sample"]) -> "Sample | None":
+        """Seed by seed. A part's mean stands in for a seed that it lacks, so that all weigh the same."""
+        seeds = sorted({seed for part in parts for seed in part.by_seed})
+        return cls.of(
+            {seed: math.fsum(p.by_seed.get(seed, p.mean) for p in parts) / len(parts) for seed in seeds}
+        )
+
     def text(self, precision: Precision) -> str:
-        spread = self.sd
-        return precision(self.mean) + ("" if spread is None else f" ±{precision(spread)}")
+        return precision.with_spread(self.mean, self.sd)
 
 
 @dataclass(slots=True, eq=False)
 class Cell:
-    """One arm at one point of its sweep."""
+    """One arm at one point of its sweep, or the average of several that differ only in `across` keys."""
 
     arm: str
     point: Params
+    planned: Sequence[int] = ()  # seeds, where the run has a plan
     trials: dict[int, TrialRecord] = field(default_factory=dict)  # in the order of their seeds
+    averages: Sequence["Cell"] = ()  # in place of trials of its own
     _samples: dict[str, Sample | None] = field(default_factory=dict)
+    _gaps: dict[str, list[Gap]] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> Sequence["Cell"]:
+        """The cells that hold its trials."""
+        return self.averages or (self,)
 
     def sample(self, metric: str) -> Sample | None:
         if metric not in self._samples:
-            by_seed = {
+            self._samples[metric] = self._average(metric) if self.averages else self._gather(metric)
+        return self._samples[metric]
+
+    def _gather(self, metric: str) -> Sample | None:
+        return Sample.of(
+            {
                 seed: value
                 for seed, trial in self.trials.items()
                 if trial.metrics and (value := trial.metrics.get(metric)) is not None
             }
-            self._samples[metric] = Sample.of(by_seed)
-        return self._samples[metric]
+        )
+
+    def _average(self, metric: str) -> Sample | None:
+        samples = [sample for part in self.averages if (sample := part.sample(metric))]
+        return Sample.averaged(samples) if len(samples) == len(self.averages) else None
+
+    def gaps(self, metric: str) -> list[Gap]:
+        """What became of each trial that was planned or begun here, and gave no finite value."""
+        if metric not in self._gaps:
+            self._gaps[metric] = [gap for part in self.parts for gap in part._find_gaps(metric)]
+        return self._gaps[metric]
+
+    def _find_gaps(self, metric: str) -> Iterator[Gap]:
+        for trial in self.trials.values():
+            if trial.metrics is None or trial.metrics.get(metric) is None:
+                yield "failed" if trial.metrics is None else "diverged"
+        for seed in self.planned:
+            if seed not in self.trials:
+                yield "not run"
 
 
 class Results:
-    def __init__(self, manifest: Manifest, trials: Iterable[TrialRecord]) -> None:
-        self.manifest = manifest
-        cells: dict[str, dict[Hashable, Cell]] = {name: {} for name in manifest.arms}
-        if manifest.planned_trials:
-            for name, arm in manifest.arms.items():
-                cells[name] = {point_key(point): Cell(name, point) for point in arm.points()}
+    def __init__(
+        self, manifest: Manifest, trials: Iterable[TrialRecord], locate: Callable[[str], Path] = Path
+    ) -> None:
+        """`locate` finds the curves and examples that trials name, which are read only if asked for."""
+        self.manifest, self.locate = manifest, locate
+        cells = _planned_cells(manifest)
         self.planned = [cell for by_point in cells.values() for cell in by_point.values()]
         for trial in trials:
             by_point, key = cells.get(trial.arm) or cells.setdefault(trial.arm, {}), point_key(trial.point)
@@ -76,10 +121,12 @@ class Results:
             cell.trials[trial.seed] = trial  # of two lines for one trial, the later counts
         self.arms = {name: _in_order(list(by_point.values())) for name, by_point in cells.items()}
         self._precisions: dict[str, Precision] = {}
+        self._scores: dict[tuple[Cell, str], Scores | None] = {}
+        self._at_steps: dict[tuple[Cell, float], Cell] = {}
 
     @classmethod
     def read(cls, folder: RunFolder) -> "Results":
-        return cls(read_manifest(folder.manifest), read_trials(folder.metrics))
+        return cls(read_manifest(folder.manifest), read_trials(folder.metrics), folder.locate)
 
     @cached_property
     def status(self) -> Status:
@@ -121,6 +168,36 @@ class Results:
     def swept(self) -> list[str]:
         return list(dict.fromkeys(name for cell in self.cells() for name in cell.point))
 
+    @cached_property
+    def tuned(self) -> list[str]:
+        """The swept parameters from which a best point is chosen."""
+        return [name for name in self.swept if name not in self.manifest.across]
+
+    @cached_property
+    def across(self) -> list[Params]:
+        """Each combination of the `across` keys that the run has, such as its benchmarks."""
+        names = self.manifest.across
+        points = ({name: cell.point[name] for name in names if name in cell.point} for cell in self.cells())
+        return list({point_key(point): point for point in points if point}.values())
+
+    @cached_property
+    def choices(self) -> dict[str, list[Cell]]:
+        """For each arm, the points to choose from. Each averages all of `across`, or has no value."""
+        if not self.across:
+            return self.arms
+        choices: dict[str, list[Cell]] = {}
+        for arm, cells in self.arms.items():
+            found = {point_key(cell.point): cell for cell in cells}
+            points = (
+                {k: v for k, v in cell.point.items() if k not in self.manifest.across} for cell in cells
+            )
+            choices[arm] = []
+            for point in {point_key(point): point for point in points}.values():
+                whole_points = [point | across for across in self.across]
+                parts = [found.get(point_key(whole)) or Cell(arm, whole) for whole in whole_points]
+                choices[arm].append(Cell(arm, point, averages=parts))
+        return choices
+
     def params(self, cell: Cell) -> Params:
         arm = self.manifest.arms.get(cell.arm)
         return (arm.params if arm else {}) | cell.point
@@ -129,7 +206,7 @@ class Results:
     def reported(self) -> dict[str, Cell | None]:
         """For each arm, the point with the best mean of the main metric."""
         metric, goal = self.manifest.metric, self.manifest.goal
-        return {arm: best_cell(cells, metric, goal) for arm, cells in self.arms.items()}
+        return {arm: best_cell(cells, metric, goal) for arm, cells in self.choices.items()}
 
     @property
     def best(self) -> Cell | None:
@@ -137,9 +214,41 @@ class Results:
 
     def missing(self, cell: Cell, metric: str) -> int:
         """How many trials were planned or begun at a point and gave no finite value."""
-        sample = cell.sample(metric)
-        expected = {*cell.trials, *(self.manifest.seeds if self.planned else ())}
-        return len(expected) - (sample.n if sample else 0)
+        return len(cell.gaps(metric))
+
+    def scores(self, cell: Cell, metric: str) -> Scores | None:
+        """A metric by example, if in every trial of the cell it is the mean of the examples."""
+        paths = [self.locate(trial.examples) for trial in cell.trials.values() if trial.examples]
+        if (
+            not paths
+            or (sample := cell.sample(metric)) is None
+            or not len(paths) == len(cell.trials) == sample.n
+        ):
+            return None
+        if (cell, metric) not in self._scores:
+            each = [read_scores(path, metric) for path in paths]
+            matching = [
+                scores
+                for scores, value in zip(each, sample.values, strict=True)
+                if scores
+                and math.isclose(scores.mean, value, rel_tol=1e-3, abs_tol=1e-9)  # it may be rounded
+            ]
+            self._scores[cell, metric] = Scores.averaged(matching) if len(matching) == sample.n else None
+        return self._scores[cell, metric]
+
+    def at_step(self, cell: Cell, step: float) -> Cell:
+        """The cell with what its trials logged at a step, in place of what they ended on."""
+        if cell.averages:
+            return Cell(cell.arm, cell.point, averages=[self.at_step(part, step) for part in cell.averages])
+        paths = {seed: self.locate(trial.curve) for seed, trial in cell.trials.items() if trial.curve}
+        if (cell, step) not in self._at_steps:
+            trials = {}
+            for seed, trial in cell.trials.items():
+                logged = logged_at(read_curve(paths[seed]), step) if seed in paths else {}
+                metrics = None if trial.metrics is None else logged
+                trials[seed] = structs.replace(trial, metrics=metrics, examples=None)
+            self._at_steps[cell, step] = Cell(cell.arm, cell.point, cell.planned, trials)
+        return self._at_steps[cell, step]
 
     @cached_property
     def first_planned(self) -> "Results":
@@ -168,8 +277,29 @@ class Results:
 
 
 def best_cell(cells: Iterable[Cell], metric: str, goal: Goal) -> Cell | None:
-    means = {cell: sample.mean for cell in cells if (sample := cell.sample(metric))}
+    means = {cell: sample.mean for cell in eligible(cells, metric) if (sample := cell.sample(metric))}
     return (max if goal == "max" else min)(means, key=means.__getitem__, default=None)
+
+
+def eligible(cells: Iterable[Cell], metric: str) -> list[Cell]:
+    """Those that may be the best. One with a diverged seed may not, while there is a whole one."""
+    cells = list(cells)
+    whole = [cell for cell in cells if "diverged" not in cell.gaps(metric)]
+    return whole if any(cell.sample(metric) for cell in whole) else cells
+
+
+def _planned_cells(manifest: Manifest) -> dict[str, dict[Hashable, Cell]]:
+    if not manifest.planned_trials:
+        return {name: {} for name in manifest.arms}
+    seeds = manifest.seeds
+    cells = {
+        name: {point_key(point): Cell(name, point, seeds) for point in arm.points()}
+        for name, arm in manifest.arms.items()
+    }
+    for extra in manifest.extra_replicates:
+        if cell := cells.get(extra.arm, {}).get(point_key(extra.point)):
+            cell.planned = range(seeds[0], seeds[0] + max(extra.replicates, len(seeds)))
+    return cells
 
 
 def _in_order(cells: list[Cell]) -> list[Cell]:

@@ -27,7 +27,9 @@ class TrialRecord(Struct, omit_defaults=True, gc=False):
     seconds: float | None = None
     launch: int = field(default=0, name="sitting")  # an index into the manifest's history
     curve: str | None = None  # paths within the run folder
+    examples: str | None = None
     files: list[str] = []
+    seeded: bool = True  # if not, `seed` only numbers a repeat, which has nothing in common with another's
 
     @property
     def sitting(self) -> int:
