@@ -35,7 +35,8 @@ class Grammar:
         distinct = np.empty((0, LENGTH), dtype=np.int64)
         for _ in range(MAX_DRAWS // DATASET_SIZE):
             drawn = np.concatenate([distinct, self._draw(rng, DATASET_SIZE, phrase_chance=0.5)])
-            _, first = np.unique(drawn.view(f"V{drawn.strides[0]}"), return_index=True)
+            as_bytes = drawn.view(f"V{drawn.strides[0]}")  # one value for each sentence
+            _, first = np.unique(as_bytes, return_index=True)
             distinct = drawn[np.sort(first)[:DATASET_SIZE]]
             if len(distinct) == DATASET_SIZE:
                 break
@@ -45,8 +46,10 @@ class Grammar:
     def pairs(self, condition: str, seed: int, count: int = PAIRS) -> Sentences:
         """[count, 2, LENGTH]: a grammatical sentence, then the same with the verb's number changed."""
         rng = random_stream(seed, condition)
-        good = self._draw(rng, count, 1, condition.startswith("unseen"), condition.endswith("mismatch"))
+        unseen, mismatch = condition.startswith("unseen"), condition.endswith("mismatch")
+        good = self._draw(rng, count, phrase_chance=1, unseen=unseen, mismatch=mismatch)
         bad = good.copy()
+        # A lemma's singular and plural are neighbours, so the lowest bit is its number.
         bad[:, VERB] = FIRST_WORD + ((good[:, VERB] - FIRST_WORD) ^ 1)
         return np.stack([good, bad], axis=1)
 
@@ -92,7 +95,8 @@ class Grammar:
             EOS,
         ]
         gapped = np.stack(np.broadcast_arrays(*columns), axis=1)
-        return np.take_along_axis(gapped, np.argsort(gapped == PAD, axis=1, kind="stable"), axis=1)
+        words_first = np.argsort(gapped == PAD, axis=1, kind="stable")  # closes the gaps of absent phrases
+        return np.take_along_axis(gapped, words_first, axis=1)
 
     def _weights(self, seen: int) -> NDArray[np.float64]:
         ranks = np.arange(1.0, seen + 1)

@@ -1,4 +1,8 @@
-"""The paper's GPT. Every weight has a leading axis of models, so one model and hundreds run the same code."""
+"""The paper's GPT. Every weight has a leading axis of models, so one model and hundreds run the same code.
+
+Shapes are written with M models, N packed tokens, S sentences, T places in a sentence, C channels,
+H heads of D channels each, and V words.
+"""
 
 import math
 from collections.abc import Callable
@@ -41,26 +45,43 @@ class LayerNorm(nn.Module):
 class Layer(nn.Module):
     def __init__(self, streams: list[torch.Generator], settings: Settings) -> None:
         super().__init__()
-        width, small = settings.width, 0.02 / math.sqrt(2 * settings.layers)
+        models, width = len(streams), settings.width
+        # What adds to the residual stream starts smaller, the more layers there are to add to it.
+        residual_std = 0.02 / math.sqrt(2 * settings.layers)
         self.heads = settings.heads
-        self.norm1, self.norm2 = LayerNorm(len(streams), width), LayerNorm(len(streams), width)
-        self.qkv, self.attn_out = Linear(streams, width, 3 * width), Linear(streams, width, width, small)
-        self.up, self.mlp_out = Linear(streams, width, 4 * width), Linear(streams, 4 * width, width, small)
+        self.norm1 = LayerNorm(models, width)
+        self.norm2 = LayerNorm(models, width)
+        self.qkv = Linear(streams, width, 3 * width)
+        self.attn_out = Linear(streams, width, width, residual_std)
+        self.up = Linear(streams, width, 4 * width)
+        self.mlp_out = Linear(streams, 4 * width, width, residual_std)
 
     def forward(self, x: Tensor, batch: Packed, drop: Dropout) -> Tensor:
-        x = x + drop(self.attn_out(self.attend(self.qkv(self.norm1(x)), batch, drop)))
-        return x + drop(self.mlp_out(F.gelu(self.up(self.norm2(x)))))
+        attended = self.attend(self.qkv(self.norm1(x)), batch, drop)
+        x = x + drop(self.attn_out(attended))
+        hidden = F.gelu(self.up(self.norm2(x)))
+        return x + drop(self.mlp_out(hidden))
 
     def attend(self, qkv: Tensor, batch: Packed, drop: Dropout) -> Tensor:
-        models, count, _ = qkv.shape
-        length = batch.token_of_slot.shape[-1]
-        grid = qkv.flatten(0, 1).index_select(0, batch.token_of_slot.flatten())
-        q, k, v = grid.unflatten(0, (-1, length)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        """Causal attention within each sentence: from [M, N, 3C] to [M, N, C]."""
+        M, N, _ = qkv.shape
+        _, S, T = batch.token_of_slot.shape
+        H, D = self.heads, qkv.shape[-1] // (3 * self.heads)
+
+        # Lay the packed tokens out on a grid, a sentence to a row.
+        grid = qkv.view(M * N, -1).index_select(0, batch.token_of_slot.flatten())
+        grid = grid.view(M * S, T, 3, H, D)
+        # Split off queries, keys and values, and put the heads before the places: each is [MS, H, T, D].
+        queries, keys, values = grid.permute(2, 0, 3, 1, 4)
+
         # Padding comes last in a sentence, so hiding the future hides it too.
-        future = qkv.new_full((length, length), -math.inf).triu(1)
-        weights = torch.add(future, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
-        mixed: Tensor = (drop(weights) @ v).transpose(1, 2).flatten(0, 1).flatten(1)
-        return mixed.index_select(0, batch.slot_of_token).view(models, count, -1)
+        future = qkv.new_full((T, T), -math.inf).triu(1)
+        scores = torch.add(future, queries @ keys.mT, alpha=D**-0.5)  # [MS, H, T, T]
+        mixed = drop(scores.softmax(-1)) @ values  # [MS, H, T, D]
+
+        # Set the heads side by side again, and pack the grid's slots back into tokens.
+        slots = mixed.transpose(1, 2).reshape(M * S * T, H * D)
+        return slots.index_select(0, batch.slot_of_token).view(M, N, H * D)
 
 
 class Models(nn.Module):
@@ -73,13 +94,15 @@ class Models(nn.Module):
         self.norm = LayerNorm(len(seeds), settings.width)
 
     def forward(self, batch: Packed, drop: Dropout = lambda x: x) -> Tensor:
-        """Log probabilities of the next token: [models, tokens, vocabulary]."""
-        x = drop(_look_up(self.words, batch.tokens) + _look_up(self.places, batch.places))
+        """Log probabilities of the next token: [M, N, V]."""
+        x = drop(_look_up(self.words, batch.tokens) + _look_up(self.places, batch.places))  # [M, N, C]
         for layer in self.layers:
             x = layer(x, batch, drop)
-        return torch.bmm(self.norm(x), self.words.mT).float().log_softmax(-1)
+        logits = torch.bmm(self.norm(x), self.words.mT)  # the output layer is the embedding
+        return logits.float().log_softmax(-1)
 
 
 def _look_up(tables: Tensor, ids: Tensor) -> Tensor:
+    """Each model's [M, N] ids in its own table of [M, rows, C], as one look-up in all the tables."""
     first_rows = torch.arange(len(tables), device=ids.device)[:, None] * tables.shape[1]
     return F.embedding(ids + first_rows, tables.flatten(0, 1))

@@ -32,21 +32,31 @@ def pack(sentences: Tensor, share_prefixes: bool = False) -> Packed:
     once. That is exact only without dropout, so it is for evaluation.
     """
     inputs, targets = sentences[..., :-1], sentences[..., 1:]
-    models, _, length = inputs.shape
+    models, rows, length = inputs.shape
+    slots_each = rows * length
+
+    # Which slots of the grid to compute.
     needed = targets != PAD
     if share_prefixes:
-        needed[:, 1:] &= (inputs[:, 1:] != inputs[:, :-1]).cumsum(-1) > 0
-    numbers = needed.flatten(1).cumsum(1)
-    count = min(math.ceil(int(numbers[:, -1].max()) / ROUND_TO) * ROUND_TO, needed[0].numel())
-    slots = (~needed).flatten(1).argsort(dim=1, stable=True)[:, :count]
-    token_of_slot = (numbers - 1).view_as(needed)
+        has_diverged = (inputs[:, 1:] != inputs[:, :-1]).cumsum(-1) > 0  # from the sentence before
+        needed[:, 1:] &= has_diverged
+
+    # Every model gets as many tokens as the one that needs most. Its needed slots come first, in order.
+    needed_so_far = needed.flatten(1).cumsum(1)
+    most_needed = int(needed_so_far[:, -1].max())
+    tokens_each = min(math.ceil(most_needed / ROUND_TO) * ROUND_TO, slots_each)
+    slot_of_token = (~needed).flatten(1).argsort(dim=1, stable=True)[:, :tokens_each]
+
+    token_of_slot = (needed_so_far - 1).view_as(needed)
     if share_prefixes:
+        # A shared slot takes its token from the nearest sentence above that computes it.
         token_of_slot = (token_of_slot * needed).cummax(1).values
+
     model = torch.arange(models, device=sentences.device)
     return Packed(
-        tokens=inputs.flatten(1).gather(1, slots),
-        places=slots % length,
-        targets=(targets * needed).flatten(1).gather(1, slots),
-        token_of_slot=token_of_slot + count * model[:, None, None],
-        slot_of_token=(slots + needed[0].numel() * model[:, None]).flatten(),
+        tokens=inputs.flatten(1).gather(1, slot_of_token),
+        places=slot_of_token % length,
+        targets=(targets * needed).flatten(1).gather(1, slot_of_token),
+        token_of_slot=token_of_slot + tokens_each * model[:, None, None],
+        slot_of_token=(slot_of_token + slots_each * model[:, None]).flatten(),
     )

@@ -27,9 +27,11 @@ class Trainer:
         for weight, gradient in zip(self.weights, self.gradients, strict=True):
             weight.grad = gradient
         self.drop = _dropout(settings.dropout, seeds[0], device)
+        matrices = [weight for weight in self.weights if weight.shape[1] > 1]
+        gains_and_biases = [weight for weight in self.weights if weight.shape[1] == 1]
         groups = [
-            {"params": [weight for weight in self.weights if weight.shape[1] > 1], "weight_decay": 0.1},
-            {"params": [weight for weight in self.weights if weight.shape[1] == 1], "weight_decay": 0.0},
+            {"params": matrices, "weight_decay": 0.1},
+            {"params": gains_and_biases, "weight_decay": 0.0},
         ]
         self.optimiser = torch.optim.AdamW(groups, lr=settings.lr, betas=(0.9, 0.95), fused=True)
 
@@ -37,8 +39,9 @@ class Trainer:
         """Each model's mean loss per token on its batch of [models, sentences, length] ids."""
         batch = pack(sentences)
         real = batch.targets != PAD
-        scores: Tensor = self.working(batch, self.drop).gather(2, batch.targets[..., None])[..., 0]
-        return -(scores * real).sum(1) / real.sum(1)
+        predicted: Tensor = self.working(batch, self.drop)  # [models, tokens, vocabulary]
+        of_targets = predicted.gather(2, batch.targets.unsqueeze(2)).squeeze(2)  # [models, tokens]
+        return -(of_targets * real).sum(1) / real.sum(1)
 
     def step(self, sentences: Tensor) -> None:
         gradients = torch.autograd.grad(self.losses(sentences).sum(), self.working_weights)
@@ -50,7 +53,8 @@ class Trainer:
                 torch._foreach_copy_(self.working_weights, self.weights)
 
     def _clip_each_model(self) -> None:
-        norms = torch.stack([gradient.flatten(1).norm(dim=1) for gradient in self.gradients]).norm(dim=0)
+        by_weight = torch.stack([gradient.flatten(1).norm(dim=1) for gradient in self.gradients])
+        norms = by_weight.norm(dim=0)  # [models]
         if norms.max() > 1:
             scales = (1 / (norms + 1e-6)).clamp(max=1)[:, None, None]
             for gradient in self.gradients:
@@ -70,6 +74,7 @@ def batches(grammars: list[Grammar], seeds: list[int], device: str) -> Iterator[
 
 
 def _order(start: int, end: int, size: int, seed: int) -> Iterator[Sentences]:
+    """Batches of row numbers, shuffled anew for each epoch. -1 is the blank row."""
     rng = random_stream(seed, "order")
     while True:
         epoch = rng.permutation(np.arange(start, end))
@@ -89,6 +94,7 @@ def _dropout(rate: float, seed: int, device: str) -> Dropout:
 
     def drop(x: Tensor) -> Tensor:
         draws = bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
-        return x * torch.from_numpy((draws >= threshold) * scale).view(x.shape).to(x.dtype)
+        mask = torch.from_numpy((draws >= threshold) * scale)
+        return x * mask.view(x.shape).to(x.dtype)
 
     return drop

@@ -9,8 +9,10 @@ import torch
 
 from imsyn.agreement.evaluation import log_probabilities
 from imsyn.agreement.grammar import BOS, EOS, PAD, Grammar
+from imsyn.agreement.hardware import choose_device
 from imsyn.agreement.settings import Settings
 from imsyn.agreement.training import Trainer, _dropout, batches
+from imsyn.core.problems import Failure
 
 _spec = importlib.util.spec_from_file_location(
     "plain", Path(__file__).parents[2] / "benchmarks/plain_trainer.py"
@@ -127,3 +129,13 @@ def test_dropout_drops_a_tenth_and_keeps_the_mean():
     assert (first == 0).float().mean() == pytest.approx(0.1, abs=0.002)
     assert first.mean() == pytest.approx(1, abs=0.002)
     assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=0.001)
+
+
+def test_a_gpu_is_chosen_only_where_torch_can_use_it(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)  # as under a driver that is too old
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device(None)[0] == "cpu"
+    assert choose_device("mps") == ("mps", "float32")
+    with pytest.raises(Failure, match="Choose from cpu, mps"):
+        choose_device("cuda")
