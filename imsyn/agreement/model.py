@@ -77,7 +77,7 @@ class Layer(nn.Module):
         # Padding comes last in a sentence, so hiding the future hides it too.
         future = qkv.new_full((T, T), -math.inf).triu(1)
         scores = torch.add(future, queries @ keys.mT, alpha=D**-0.5)  # [MS, H, T, T]
-        mixed = drop(scores.softmax(-1)) @ values  # [MS, H, T, D]
+        mixed: Tensor = drop(scores.softmax(-1)) @ values  # [MS, H, T, D]
 
         # Set the heads side by side again, and pack the grid's slots back into tokens.
         slots = mixed.transpose(1, 2).reshape(M * S * T, H * D)
@@ -98,7 +98,7 @@ class Models(nn.Module):
         x = drop(_look_up(self.words, batch.tokens) + _look_up(self.places, batch.places))  # [M, N, C]
         for layer in self.layers:
             x = layer(x, batch, drop)
-        logits = torch.bmm(self.norm(x), self.words.mT)  # the output layer is the embedding
+        logits = torch.bmm(self.norm(x), self.words.mT)  # tied to the embedding
         return logits.float().log_softmax(-1)
 
 

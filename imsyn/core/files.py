@@ -20,6 +20,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
         raise Failure(error(f"can't read the file: {cause.strerror}", file=path)) from None
 
 
+def user_path(folder: Path, written: str) -> Path:
+    """A path as a user wrote it, relative to a folder. `~name` stays as it is if there is no such user."""
+    return folder / os.path.expanduser(written)  # noqa: PTH111
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}.partial")

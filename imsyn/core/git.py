@@ -5,13 +5,18 @@ import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from imsyn.core.privacy import mask_credentials
 from imsyn.core.problems import Failure, error
 
-_SCP_STYLE = re.compile(r"([^/@]+@[^/:]+):(.+)")
+_SCP_STYLE = re.compile(r"((?:[^/@]+@)?[^/:]+):(.+)")
 _PUBLIC_HOST = re.compile(r"([a-z0-9-]+\.)+(?!(local|localdomain|localhost|internal|lan|home|corp)$)[a-z]+")
+# With the names under which they take ssh, and as people alias them for a second account.
+_FORGE = re.compile(
+    r"(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)(?:[-_][\w-]+)?"
+)
+_AZURE_HOSTS = ("ssh.dev.azure.com", "vs-ssh.visualstudio.com")
 
 
 def git(folder: Path, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
@@ -26,7 +31,7 @@ def git(folder: Path, *arguments: str, stdin: str = "", env: Mapping[str, str] |
     except FileNotFoundError:
         raise Failure(error("git is not installed")) from None
     if done.returncode:
-        reason = mask_credentials(os.fsdecode(done.stderr).strip())
+        reason = mask_credentials(os.fsdecode(done.stdout[-2000:] + done.stderr).strip())  # hooks use both
         raise Failure(error(f"git {arguments[0]} failed: {reason}"))
     return os.fsdecode(done.stdout).removesuffix("\n")
 
@@ -41,27 +46,54 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
 
 def public_address(remote: str) -> str | None:
     """A remote's https address without credentials, or None if it is not a public one."""
-    if "://" not in remote and (scp := _SCP_STYLE.fullmatch(remote)):
-        remote = f"ssh://{scp[1]}/{scp[2]}"
     try:
-        url = urlsplit(remote)
+        url = _as_url(remote)
         port = f":{url.port}" if url.port and url.scheme == "https" else ""
     except ValueError:
         return None
-    # Over ssh, any user but `git` means someone's account on a machine and not a forge.
-    on_forge = url.scheme in ("ssh", "git+ssh") and url.username == "git" and not url.path.startswith("//")
-    if not (on_forge or url.scheme in ("http", "https", "git")):
+    host, path = url.hostname or "", url.path.rstrip("/").removesuffix(".git")
+    if url.scheme in ("ssh", "git+ssh"):
+        if host in _AZURE_HOSTS:
+            parts = re.fullmatch(r"/v3/([^/]+/[^/]+)/([^/]+)", path)
+            return f"https://dev.azure.com/{parts[1]}/_git/{parts[2]}" if parts else None
+        if forge := _FORGE.fullmatch(host):
+            return f"https://{forge[1]}/{path.lstrip('/')}"
+        # Elsewhere, any user but `git` means someone's account on a machine.
+        if url.username != "git" or path.startswith("//"):
+            return None
+        host = host.removeprefix("ssh.")
+    elif url.scheme not in ("http", "https", "git"):
         return None
-    if not _PUBLIC_HOST.fullmatch(url.hostname or ""):
-        return None
-    host = (url.hostname or "").removeprefix("ssh.")
-    return f"https://{host}{port}{url.path.rstrip('/').removesuffix('.git')}"
+    return f"https://{host}{port}{path}" if _PUBLIC_HOST.fullmatch(host) else None
 
 
-def remote_address(folder: Path) -> str | None:
-    """The public address of `origin`, or else of the first remote."""
+def remote_address(folder: Path, name: str | None = None) -> str | None:
+    """The public address of a remote: by default `origin`, or else the first."""
     remotes = (ask_git(folder, "remote") or "").split()
     if not remotes:
         return None
-    name = "origin" if "origin" in remotes else remotes[0]
-    return public_address(ask_git(folder, "config", f"remote.{name}.url") or "")
+    name = name or ("origin" if "origin" in remotes else remotes[0])
+    written = ask_git(folder, "config", f"remote.{name}.url") or ""
+    rewritten = ask_git(folder, "remote", "get-url", name) or ""  # by `insteadOf`
+    addresses = [address for url in (rewritten, written) if (address := public_address(_unaliased(url)))]
+    # A rewriting may spell out a shorthand, or send a forge's address to a mirror.
+    on_forges = [address for address in addresses if _FORGE.fullmatch(urlsplit(address).netloc)]
+    return next(iter(on_forges + addresses), None)
+
+
+def _as_url(remote: str) -> SplitResult:
+    scp = None if "://" in remote else _SCP_STYLE.fullmatch(remote)
+    return urlsplit(f"ssh://{scp[1]}/{scp[2]}" if scp else remote)
+
+
+def _unaliased(remote: str) -> str:
+    """With the host and user that ssh's settings give an alias. `ssh -G` only prints those settings."""
+    try:
+        url = _as_url(remote)
+        if url.scheme != "ssh" or _FORGE.fullmatch(url.hostname or ""):
+            return remote
+        printed = subprocess.run(["ssh", "-G", "--", f"ssh://{url.netloc}"], capture_output=True, text=True)
+        settings = dict(re.findall(r"(?m)^(user|hostname) (\S+)$", printed.stdout))
+        return f"ssh://{settings['user']}@{settings['hostname']}{url.path}"
+    except (OSError, ValueError, KeyError):
+        return remote

@@ -9,20 +9,43 @@ from pathlib import Path
 MASK = "***"
 
 _SECRET_NAME = re.compile(
-    r"(^|[-_.])(secret|password|passwd|pwd|credentials?|auth|authorization|apikey"
-    r"|(api|access|secret|private|auth|wandb|license)[-_]?key)$",
+    r"(password|passwd|passphrase|apikey|authorization)$"
+    r"|(^|[-_.])(secret|pwd|credentials?|auth|(db|smtp|mail|admin|redis)[-_]?pass"
+    r"|(api|access|secret|private|auth|wandb|license)[-_]?key"
+    r"|(api|access|auth|bearer|refresh|hf|hub|huggingface|github|gh|gitlab|slack)[-_]?token)$",
     re.IGNORECASE,
 )
-# In this field a "token" or a "key" is as often a word or a column, so the value must look random too.
-_AMBIGUOUS_NAME = re.compile(r"(token|(^|[-_.])key)$", re.IGNORECASE)
-_VOCABULARY_NAME = re.compile(r"(^|[-_.])(pad|[be]os|unk|sep|cls|mask|stop|special|per)[-_]", re.IGNORECASE)
-_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.+=-]{16,}")
-_KNOWN_CREDENTIAL = re.compile(
-    r"\b(hf_[A-Za-z0-9]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|sk-[\w-]{20,}"
-    r"|AKIA[A-Z0-9]{16})"
-    r"|(?<=://)[^/\s@]+(?=@)"
-    r"|(?<=[?&])(?i:[\w-]*(token|signature|sig|secret|key|credential))=[^&\s\"']+"
+# Values that only stand for a credential, or say that there is none.
+_PLACEHOLDER = re.compile(
+    r"|true|false|yes|no|on|off|none|null|empty|dummy|auto|\*+|\$\{?\w+\}?|\$?\{.*\}|<.*>|\[.*\]"
+    r"|(?-i:[A-Z]+(_[A-Z]+)+)|[~.]/.*|[\w./-]+\.(json|ya?ml|pem|txt)",
+    re.IGNORECASE,
 )
+# In this field a "token" or a "key" is more often a word or a column, so its value must look random too.
+_TOKEN_NAME = re.compile(r"token$", re.IGNORECASE)
+_KEY_NAME = re.compile(r"(^|[-_.])key$", re.IGNORECASE)
+_ORDINARY_NAME = re.compile(
+    r"(^|[-_.])(pad|[be]os|unk|sep|cls|mask|stop|start|end|special|per|cache|run|data|dataset|model|rng|s3)"
+    r"[-_](token|key)$",
+    re.IGNORECASE,
+)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_KNOWN_CREDENTIAL = re.compile(
+    r"\b(hf_[A-Za-z0-9]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abp]-[\w-]{20,}"
+    r"|sk-(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})"
+    r"|(?<=://)([^/\s@:]*:[^/\s@]+|[A-Za-z0-9]{20,})(?=@)"
+    r"|(?<=[?&])(?i:[\w-]*(token|signature|sig|secret|key|credential))=[^&\s\"']{8,}"
+    r"|(?<=Bearer )[\w.~+/=-]{16,}"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]+"
+)
+# `NAME=value`, `"name": "value"` or `--name value`, wherever it stands in a text.
+_SETTING = re.compile(
+    r"(?<![\w-])(?P<name>(?P<option>--)?[\w-]{0,60}?(?:pass\w{0,6}|pwd|secret|credentials?|auth\w{0,9}|key|token))"
+    r"(?P<between>[\"']?[ \t]*[=:][ \t]*|(?(option) +|(?!)))"
+    r"(?:(?P<quote>[\"'])(?P<quoted>[^\n]{0,500}?)(?P=quote)|(?:Basic )?(?P<bare>[^\s\"']*[^\s\"',;)]))",
+    re.IGNORECASE,
+)
+_PATH_START = r"(?<![\w./-])"
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.:/~>)\]*-])/(?:[\w.@+-]+/)+(?=[\w.@+-])")
 # Account names that are also ordinary words say nothing about anyone.
 _GENERIC_NAMES = {"root", "user", "admin", "runner", "ubuntu", "localhost"}
@@ -32,13 +55,21 @@ def is_secret(name: str, value: str) -> bool:
     """Whether an option, variable or parameter with this name and value looks like a credential."""
     if _KNOWN_CREDENTIAL.search(value):
         return True
-    if value.lower() in ("", "true", "false", "none") or name in ("PWD", "OLDPWD"):
+    if _PLACEHOLDER.fullmatch(value) or name in ("PWD", "OLDPWD"):
         return False
     if _SECRET_NAME.search(name):
         return True
-    if not _AMBIGUOUS_NAME.search(name) or _VOCABULARY_NAME.search(name):
+    if _ORDINARY_NAME.search(name):
         return False
-    return bool(_RANDOM_LOOKING.fullmatch(value)) or (name.lower().endswith("token") and len(value) > 5)
+    if _TOKEN_NAME.search(name):
+        return _looks_random(value, length=8)
+    return bool(_KEY_NAME.search(name)) and _looks_random(value, length=16)
+
+
+def _looks_random(value: str, length: int) -> bool:
+    """Whether it has an unbroken stretch of that length that mixes letters and digits."""
+    stretches = re.findall(rf"[A-Za-z0-9]{{{length},}}", value)
+    return bool(_UUID.search(value)) or any(not each.isalpha() and not each.isdigit() for each in stretches)
 
 
 def mask_arguments(arguments: list[str]) -> list[str]:
@@ -62,20 +93,33 @@ def mask_credentials(text: str) -> str:
 
 def portable(text: str, root: Path) -> str:
     """Text with paths in the notebook made relative, and the home folder written `~`."""
-    for folder, inside, itself in ((root, "", "."), (Path.home(), "~/", "~")):
+    for folder, inside, itself in ((root, "", "."), (Path.home(), "~/", "~/")):
         if folder != folder.parent:
-            start = rf"(?<![\w./-]){re.escape(str(folder))}"
+            start = rf"{_PATH_START}{re.escape(str(folder))}"
             text = re.sub(rf"{start}/(?=[\w.])", inside, text)
+            text = re.sub(rf"{start}(?=/)", itself.rstrip("/"), text)
             text = re.sub(rf"{start}(?![\w.-])", itself, text)
     return text
 
 
+def with_home(text: str) -> str:
+    """Undoes what `portable` did to the home folder."""
+    return re.sub(rf"{_PATH_START}~(?=/)", lambda _: str(Path.home()), text)
+
+
 def without_secrets(text: str, root: Path) -> str:
-    """A program's output, without this environment's credentials or home paths."""
+    """A program's output, without credentials or home paths."""
     for name, value in os.environ.items():
         if len(value) >= 8 and is_secret(name, value):
             text = text.replace(value, MASK)
-    return mask_credentials(portable(text, root))
+    return _SETTING.sub(_masked_setting, mask_credentials(portable(text, root)))
+
+
+def _masked_setting(match: re.Match[str]) -> str:
+    if not is_secret(match["name"], match["quoted"] or match["bare"] or ""):
+        return match[0]
+    quote = match["quote"] or ""
+    return f"{match['name']}{match['between']}{quote}{MASK}{quote}"
 
 
 def scrub(message: str, root: Path) -> str:

@@ -21,7 +21,7 @@ KeyPath = tuple[str | int, ...]
 
 _DIGITS = r"(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,30})"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
-_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?:[-+][0-9]{{1,3}}|[0-9]{{1,2}}))?")
+_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 

@@ -9,7 +9,7 @@ import time
 
 import psutil
 import pytest
-from lab import EXPERIMENT, TASK, eventually, text
+from lab import EXPERIMENT, TASK, eventually, is_gone, text
 
 SLOW = TASK.replace("    return", "    __import__('time').sleep(0.05)\n    return")
 SWEEP = EXPERIMENT.replace("replicates: 3", "replicates: 12")
@@ -23,13 +23,6 @@ WAITING = """
             time.sleep(100)
         return {"score": trial.seed}
 """
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def curves(run):

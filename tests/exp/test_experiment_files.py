@@ -61,6 +61,8 @@ def test_all_mistakes_are_reported_and_nothing_runs(lab):
         (HEAD.replace("demo", "my run"), "can't be `my run`\n  hint: It holds letters, digits"),
         (HEAD + "replicates: '0'", "`replicates` must be at least 1"),
         (HEAD + "baseline: mian", "Did you mean `main`?"),
+        (HEAD + f"seed: {2**64}", ":5: the seed 18446744073709551616 is too large"),
+        (HEAD + "env: {'A=B': x}", ":5: `A=B` can't be a variable"),
         (HEAD + "command: ls", "exactly one of `task` and `command`"),
         (HEAD + "params:\n\tlr: 1", ":6: this is not valid YAML"),
         (HEAD + "inputs: {data: {url: 'https://example.org/a'}}", "has a `url` and no `sha256`"),

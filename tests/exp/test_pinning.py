@@ -3,7 +3,7 @@
 import pytest
 from lab import EXPERIMENT, TASK, Lab, text
 
-from imsyn.core.git import public_address
+from imsyn.core.git import public_address, remote_address
 
 SMALL = "name: demo\ntask: task.py:train\nmetric: score\ngoal: max\nreplicates: 2\n"
 
@@ -15,6 +15,11 @@ SMALL = "name: demo\ntask: task.py:train\nmetric: score\ngoal: max\nreplicates: 
         ("git@github.com:me/lab.git", "https://github.com/me/lab"),
         ("ssh://git@ssh.github.com:443/me/lab.git", "https://github.com/me/lab"),
         ("https://example.org/lab.git?token=TOKEN", "https://example.org/lab"),
+        ("git@github.com-work:a/b", "https://github.com/a/b"),
+        ("org-1@github.com:a/b.git", "https://github.com/a/b"),
+        ("git@ssh.dev.azure.com:v3/org/project/lab", "https://dev.azure.com/org/project/_git/lab"),
+        ("git@gitlab.example.org:a/b.git", "https://gitlab.example.org/a/b"),
+        ("git@work:a/b", None),
         ("ada@cluster.example.org:lab.git", None),
         ("https://git.corp/lab", None),
         ("/home/ada/lab.git", None),
@@ -22,6 +27,16 @@ SMALL = "name: demo\ntask: task.py:train\nmetric: score\ngoal: max\nreplicates: 
 )
 def test_a_remote_is_recorded_as_its_public_address_or_not_at_all(remote, public):
     assert public_address(remote) == public
+
+
+def test_an_alias_of_a_remote_is_spelt_out_and_a_mirror_is_not(lab):
+    lab.commit()
+    lab.git("config", "url.git@github.com:.insteadOf", "gh:")
+    lab.git("remote", "add", "origin", "gh:a/b")
+    lab.git("config", "url.https://mirror.example.org/.insteadOf", "https://gitlab.com/")
+    lab.git("remote", "add", "other", "https://gitlab.com/c/d")
+    assert remote_address(lab.root) == "https://github.com/a/b"
+    assert remote_address(lab.root, "other") == "https://gitlab.com/c/d"
 
 
 @pytest.mark.parametrize("repository", [False, True])

@@ -1,6 +1,7 @@
 """Reads an experiment file into its arms, points and seeds, or says all that is wrong with it."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -121,6 +122,9 @@ def _check_keys(spec: Spec, source: YamlFile) -> Iterator[Problem]:
         yield mistake.at(source.file, source.line(("seed",)))
     if spec.timeout is not None and spec.timeout <= 0:
         yield source.error(("timeout",), "`timeout` must be above 0 seconds")
+    for name, value in spec.env.items():
+        if not re.fullmatch(r"[^=\s\0]+", name) or "\0" in value:
+            yield source.error(("env", name), f"`{name}` can't be a variable", "Write `NAME: value`.")
     for name, given in spec.inputs.items():
         if bool(given.url) == bool(given.path):
             yield source.error(("inputs", name), f"give `{name}` exactly one of `url` and `path`")

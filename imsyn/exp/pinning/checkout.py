@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from imsyn.core.files import write_atomically
+from imsyn.core.files import user_path, write_atomically
 from imsyn.core.git import ask_git, git, remote_address
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.tasks.function import task_file
@@ -95,5 +95,5 @@ class Checkout:
 
 def checkout_for(experiment: Experiment, root: Path, other_experiment_files: Iterable[Path]) -> Checkout:
     file = task_file(experiment.spec.task)
-    entry = (root / Path(file).expanduser()).resolve() if file else None
+    entry = (user_path(root, file)).resolve() if file else None
     return Checkout(root, [experiment.source.file, *other_experiment_files], entry)

@@ -5,14 +5,10 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from imsyn.core.files import visible_files
-from imsyn.core.problems import raise_if_errors
+from imsyn.core.files import user_path, visible_files
+from imsyn.core.problems import Mistake, raise_if_errors
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.design.spec import Input
-
-
-class _Unavailable(Exception):
-    """With a message and a hint."""
 
 
 def fetch_inputs(experiment: Experiment, root: Path) -> dict[str, str]:
@@ -20,9 +16,10 @@ def fetch_inputs(experiment: Experiment, root: Path) -> dict[str, str]:
     for name, wanted in experiment.spec.inputs.items():
         try:
             paths[name] = str(_fetch(wanted, root))
-        except _Unavailable as cause:
-            message, hint = cause.args
-            problems.append(experiment.source.error(("inputs", name), f"input `{name}` {message}", hint))
+        except Mistake as cause:
+            problems.append(
+                experiment.source.error(("inputs", name), f"input `{name}` {cause.message}", cause.hint)
+            )
     raise_if_errors(problems)
     return paths
 
@@ -34,13 +31,13 @@ def _fetch(wanted: Input, root: Path) -> Path:
         return found
     if wanted.url:
         return _download(wanted.url, name, checksum)
-    path = root / Path(wanted.path or "").expanduser()
+    path = user_path(root, wanted.path or "")
     if not path.exists():
-        raise _Unavailable(f"is not at {wanted.path}", "Paths are relative to the notebook's root.")
+        raise Mistake(f"is not at {wanted.path}", "Paths are relative to the notebook's root.")
     if checksum and path.is_dir():
-        raise _Unavailable("is a folder, which has no checksum", "Remove `sha256`, or name a file.")
+        raise Mistake("is a folder, which has no checksum", "Remove `sha256`, or name a file.")
     if checksum and (actual := _sha256(path)) != checksum:
-        raise _Unavailable(f"has the checksum {actual}", "Restore the file, or correct `sha256`.")
+        raise Mistake(f"has the checksum {actual}", "Restore the file, or correct `sha256`.")
     return path
 
 
@@ -48,7 +45,7 @@ def _in_data_folder(name: str, checksum: str) -> Path | None:
     """A file in $IMSYN_DATA with the right bytes, whatever it is called."""
     if not (folder := os.environ.get("IMSYN_DATA")):
         return None
-    files = visible_files(Path(folder).expanduser().resolve())
+    files = visible_files(user_path(Path.cwd(), folder).resolve())
     files.sort(key=lambda file: (file.name != name, file.stat().st_size))
     return next((file for file in files if _sha256(file) == checksum), None)
 
@@ -60,11 +57,11 @@ def _download(url: str, name: str, checksum: str) -> Path:
     try:
         return Path(pooch.retrieve(url, checksum, f"{checksum[:16]}-{name}", pooch.os_cache("imsyn")))
     except ValueError as cause:
-        raise _Unavailable(f"was refused: {cause}", "Check `url` and `sha256`.") from None
+        raise Mistake(f"was refused: {cause}", "Check `url` and `sha256`.") from None
     except OSError as cause:
         reason = getattr(getattr(cause, "response", None), "reason", type(cause).__name__)
         hint = "Check `url`, or put the file in a folder and name that in IMSYN_DATA."
-        raise _Unavailable(f"could not be downloaded ({reason})", hint) from None
+        raise Mistake(f"could not be downloaded ({reason})", hint) from None
 
 
 def _sha256(path: Path) -> str:

@@ -9,16 +9,16 @@ from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
-from imsyn.core.privacy import without_secrets
+from imsyn.core.privacy import with_home, without_secrets
 from imsyn.core.problems import raise_if_errors
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.pinning.checkout import Checkout, checkout_for
 from imsyn.exp.pinning.environment import describe_environment
 from imsyn.exp.pinning.inputs import fetch_inputs
 from imsyn.exp.running.setup_rows import setup_rows
-from imsyn.exp.tasks.command import expand_home
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Hardware, Task
+from imsyn.exp.tasks.values import for_trial
 from imsyn.exp.workers.cluster import Cluster
 from imsyn.exp.workers.jobs import Job, WorkerSetup
 from imsyn.exp.workers.pool import run_locally
@@ -58,7 +58,7 @@ class Plan:
             # Idle threads that spin starve the other workers. Fewer threads would change the arithmetic.
             env["OMP_WAIT_POLICY"] = "PASSIVE"
         env = {name: value for name, value in env.items() if name not in os.environ}
-        env |= {name: expand_home(value) for name, value in spec.env.items()}
+        env |= {name: with_home(value) for name, value in spec.env.items()}
         text, device = self.experiment.text, self.hardware.device
         return WorkerSetup(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
 
@@ -80,7 +80,7 @@ class Plan:
 
     def estimate_seconds(self) -> float | None:
         """How long all the trials should take, if the task can say."""
-        cells = [expand_home(params) | self.inputs for _, _, params in self.experiment.cells()]
+        cells = [for_trial(params) | self.inputs for _, _, params in self.experiment.cells()]
         seconds = 0.0
         for params in cells:
             if (each := self.task.estimate_seconds(params, self.hardware.device)) is None:
@@ -105,7 +105,7 @@ def make_plan(
         cluster = Cluster(scheduler) if scheduler else None
         hardware = cluster.survey(experiment.text, device) if cluster else task.choose_hardware(device)
         described = [
-            (arm, point, task.describe(expand_home(params) | inputs))
+            (arm, point, task.describe(for_trial(params) | inputs))
             for arm, point, params in experiment.cells()
         ]
     if not cluster:

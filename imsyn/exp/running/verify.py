@@ -19,6 +19,7 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
+from imsyn.core.files import user_path
 from imsyn.core.git import ask_git, git
 from imsyn.core.problems import Failure, error
 from imsyn.core.yamlfile import dump_yaml
@@ -100,7 +101,7 @@ def _experiment_of(spec: Spec, manifest: Manifest, trials: list[TrialRecord], ro
     arms = {f"t{i}": ArmSpec(manifest.arms[trial.arm].params | trial.point) for i, trial in enumerate(trials)}
     inputs = {
         # Data that git doesn't hold is not in the checkout.
-        name: Input(None, str(root / Path(given.path).expanduser()), given.sha256)
+        name: Input(None, str(user_path(root, given.path)), given.sha256)
         if given.path and not ask_git(root, "ls-files", "--", given.path)
         else given
         for name, given in spec.inputs.items()
@@ -126,7 +127,7 @@ def _run_again(root: Path, code: Code, spec: Spec, options: list[str]) -> Result
         paths = [notebook, notebook / "src", *moved, os.environ.get("PYTHONPATH", "")]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
         if data := env.get("IMSYN_DATA"):
-            env["IMSYN_DATA"] = str(Path(data).expanduser().resolve())
+            env["IMSYN_DATA"] = str(user_path(Path.cwd(), data).resolve())
         command = [sys.executable, "-m", "imsyn", "exp", "run", str(file), *options]
         done = subprocess.run(command, cwd=notebook, env=env, capture_output=True, text=True)
         runs = [Results.read(run) for run in list_runs(notebook)]

@@ -1,6 +1,7 @@
 """A script's parameters and command line, in a form that can be published."""
 
 import argparse
+import math
 import os
 import re
 import shlex
@@ -12,6 +13,7 @@ from typing import Any
 import msgspec
 
 from imsyn.core.privacy import MASK, is_secret, mask_arguments, without_secrets
+from imsyn.exp.tasks.values import non_finite_text
 
 
 def recordable(value: Any, root: Path, name: str = "") -> Any:
@@ -20,6 +22,8 @@ def recordable(value: Any, root: Path, name: str = "") -> Any:
         return {str(key): recordable(item, root, str(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [recordable(item, root, name) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return non_finite_text(value)
     plain = msgspec.json.decode(msgspec.json.encode(value, enc_hook=_plain, order="deterministic"))
     if isinstance(plain, dict | list):
         return recordable(plain, root, name)

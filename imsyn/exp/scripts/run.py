@@ -13,7 +13,7 @@ from imsyn.exp.figures.drawing import draw_run, save_figure
 from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.pinning.environment import describe_environment, install_lines
 from imsyn.exp.scripts.arguments import own_command, recordable
-from imsyn.exp.tasks.trial import Trial
+from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.exp.workers.jobs import Job, exception_text
 from imsyn.record.manifest import Goal, Launch, new_manifest
 from imsyn.record.rules import lacks_metric
@@ -50,6 +50,7 @@ class Run:
             self._writer.check_new(TrialRecord(job.arm, job.point, job.seed))
         trial = Trial(given, job.seed, "cpu", self._writer.folder.work / job.name)
         (trial.dir / "show").mkdir(parents=True, exist_ok=True)
+        (trial.dir / CURVE_FILE).unlink(missing_ok=True)  # that of an attempt which failed
         failure, started = None, time.perf_counter()
         try:
             yield trial

@@ -1,29 +1,31 @@
 """A task that is one or more command lines, whose output holds the metrics."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import signal
 import subprocess
-from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
+from imsyn.core.files import user_path
+from imsyn.core.privacy import with_home
 from imsyn.core.problems import Problem, suggest
 from imsyn.core.yamlfile import KeyPath
 from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.tasks.reading import MetricReader, without_terminal_codes
 from imsyn.exp.tasks.task import Description, Task, TrialError
-from imsyn.exp.tasks.trial import Trial, numbers_in
+from imsyn.exp.tasks.trial import Trial
 from imsyn.record.labels import value_text
 from imsyn.record.manifest import Params
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d][\w.-]*)\}")
 _SHELL_SYNTAX = re.compile(r"\|\|?|&&?|;|<|[12&]?>.*")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _OF_THE_TRIAL = ("seed", "dir", "device")
+SECONDS_BETWEEN_READS = 0.1
 
 
 class CommandTask(Task):
@@ -73,8 +75,8 @@ class CommandTask(Task):
         elif re.match(r"\w+=", words[0]):
             yield "commands run without a shell", "Set variables under `env:`."
         elif first and "{" not in words[0]:  # a later line's program may be built by an earlier one
-            program = str(self.root / Path(words[0]).expanduser()) if "/" in words[0] else words[0]
-            if not shutil.which(program, path=self.spec.env.get("PATH")):
+            program = str(user_path(self.root, words[0])) if "/" in words[0] else words[0]
+            if not shutil.which(program, path=with_home(self.spec.env.get("PATH", os.environ["PATH"]))):
                 yield f"there is no program `{words[0]}`", "Paths are relative to the notebook's root."
 
     def describe(self, params: Params) -> Description:
@@ -85,47 +87,51 @@ class CommandTask(Task):
     def train(self, trials: list[Trial]) -> None:
         (trial,) = trials
         values = {"seed": trial.seed, "dir": str(trial.dir), "device": trial.device} | trial.params
-        env = os.environ | {name: " ".join(_fill(text, values)) for name, text in self.spec.env.items()}
-        with (
-            (trial.dir / "stdout.log").open(encoding="utf-8", errors="replace") as stdout,
-            (trial.dir / "stderr.log").open(encoding="utf-8", errors="replace") as stderr,
-        ):
+        env = {name: " ".join(_fill(with_home(text), values)) for name, text in self.spec.env.items()}
+        reader = MetricReader(self.spec.metric, self.spec.extract)
+        # The worker's own output already goes to this log, and a program inherits that.
+        with (trial.dir / "stdout.log").open(encoding="utf-8", errors="replace", newline="") as log:
             for line in self.spec.command_lines:
-                arguments = [filled for word in _split(line) for filled in _fill(expand_home(word), values)]
-                # The worker's own output already goes to the two logs, and the program inherits that.
-                status = subprocess.run(arguments, env=env).returncode
-                last_error = deque(self._read_metrics(stderr, trial), maxlen=1)
-                last_output = deque(self._read_metrics(stdout, trial), maxlen=1)
-                if status:
-                    reason = "".join(f": {text}" for text in last_error or last_output)
+                arguments = [filled for word in _split(line) for filled in _fill(with_home(word), values)]
+                # One stream for both, since only then is it known which value came last.
+                program = subprocess.Popen(
+                    arguments, env=os.environ | env, stderr=subprocess.STDOUT, stdout=1
+                )
+                last_words = _record_output(_lines_until_exit(program, log), reader, trial)
+                if status := program.returncode:
+                    reason = f": {last_words}" if last_words else ""
                     raise TrialError(f"`{' '.join(arguments[:2])}` {exit_text(status)}{reason}")
+        trial.failure = reader.settle(trial.metrics)
 
-    def _read_metrics(self, lines: Iterator[str], trial: Trial) -> Iterator[str]:
-        """Record the metrics in new output, passing on each line that says something."""
-        for raw in lines:
-            line = _TERMINAL_COLOUR.sub("", raw).strip()
-            found = numbers_in(_json_object(line))
-            for metric, pattern in self.spec.extract.items():
-                if matches := re.findall(pattern, line):
-                    found[metric] = _read_number(matches[-1], metric)
-            trial.record(found.pop("step", None), found)
-            if line:
-                yield line
+
+def _lines_until_exit(program: subprocess.Popen[bytes], log: TextIO) -> Iterator[str]:
+    """Follow a log as it grows, so that a trial that is killed has its curve. Lines keep their endings."""
+    unfinished = ""
+    while program.returncode is None:
+        with suppress(subprocess.TimeoutExpired):
+            program.wait(SECONDS_BETWEEN_READS)
+        for piece in log:
+            unfinished += piece
+            if piece.endswith(("\n", "\r")):
+                yield unfinished
+                unfinished = ""
+    yield unfinished
+
+
+def _record_output(lines: Iterator[str], reader: MetricReader, trial: Trial) -> str:
+    """Returns the last line that says something."""
+    last_words, after_return = "", False
+    for line in lines:
+        for row in reader.read_line(line, after_return):
+            trial.record(row.pop("step", None), row)
+        last_words, after_return = without_terminal_codes(line) or last_words, line.endswith("\r")
+    return last_words
 
 
 def exit_text(status: int) -> str:
     if status < 0:
         return f"was ended by a signal ({signal.strsignal(-status)})"
     return f"exited with status {status}"
-
-
-def expand_home(value: Any) -> Any:
-    """Undo the `~` that stands for the home folder in a recorded experiment."""
-    if isinstance(value, str):
-        return re.sub(r"(^|=)~(?=/)", lambda match: match[1] + str(Path.home()), value)
-    if isinstance(value, dict):
-        return {name: expand_home(item) for name, item in value.items()}
-    return [expand_home(item) for item in value] if isinstance(value, list) else value
 
 
 def _split(line: str) -> list[str]:
@@ -141,20 +147,3 @@ def _fill(word: str, values: Params) -> list[str]:
         items = value if isinstance(value, list) else [value]
         arguments = [start + value_text(item) for start in arguments for item in items]
     return arguments
-
-
-def _json_object(line: str) -> dict[str, Any]:
-    try:
-        return json.loads(line) if line.startswith("{") else {}
-    except ValueError:
-        return {}
-
-
-def _read_number(text: str, metric: str) -> float:
-    digits = text.strip("()[]").rstrip(",;.%")
-    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
-        digits = digits.replace(",", "")
-    try:
-        return float(digits)
-    except ValueError:
-        raise TrialError(f"the pattern for `{metric}` found `{text}`, which is not a number") from None

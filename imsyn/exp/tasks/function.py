@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import msgspec
 
+from imsyn.core.files import user_path
 from imsyn.core.problems import Failure, Problem, error, suggest
 from imsyn.exp.design.experiment import Experiment
-from imsyn.exp.tasks.task import Description, Hardware, Task, TrialError
-from imsyn.exp.tasks.trial import Trial, numbers_in
+from imsyn.exp.tasks.reading import MetricReader
+from imsyn.exp.tasks.task import Description, Hardware, Task
+from imsyn.exp.tasks.trial import Trial
 from imsyn.record.manifest import Params
 from imsyn.record.results import Results
 
@@ -45,7 +47,7 @@ class FunctionTask(Task):
             self.module, function = importlib.import_module(BUILT_IN[task]), "train"
         elif not file.endswith(".py"):
             raise refuse(f"`{task}` is not a task", "Write `path/to/file.py:function`, or `agreement`.")
-        elif not (path := root / Path(file).expanduser()).is_file():
+        elif not (path := user_path(root, file)).is_file():
             raise refuse(f"there is no file {file}", "Paths are relative to the notebook's root.")
         else:
             self.module = _import_file(path, root)
@@ -69,11 +71,19 @@ class FunctionTask(Task):
             _seed_libraries(trials[0].seed)
             returned = [self.function(trials[0])]
         for trial, result in zip(trials, returned, strict=True):
-            metrics = numbers_in(result if isinstance(result, Mapping) else {self.metric: result})
-            if result is not None and not metrics and not trial.metrics:
-                raise TrialError(f"the function returned a {type(result).__name__} with no metrics in it")
-            if result is not None:
-                trial.metrics |= metrics
+            reader = MetricReader(self.metric)
+            reader.latest |= trial.metrics
+            trial.metrics |= reader.read_mapping(self._as_mapping(result))
+            trial.failure = reader.settle(trial.metrics)
+
+    def _as_mapping(self, result: Any) -> Mapping[Any, Any]:
+        """A function that has logged its metrics may return something else, such as its model."""
+        if isinstance(result, Mapping):
+            return result
+        if (field := getattr(result, self.metric, None)) is not None and not callable(field):
+            return {self.metric: field}
+        is_value = isinstance(result, SupportsFloat | str | list | tuple) or hasattr(result, "shape")
+        return {self.metric: result} if is_value else {}
 
     def describe(self, params: Params) -> Description:
         return self._ask("describe_params", _as(Description), params) or Description()

@@ -1,6 +1,7 @@
 """The object that training code is handed."""
 
 import math
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, SupportsFloat
@@ -10,6 +11,7 @@ import msgspec
 from imsyn.record.manifest import Params
 from imsyn.record.trials import Metrics
 
+CURVE_FILE = "curve.jsonl"  # in a trial's folder
 _encode = msgspec.json.Encoder().encode
 
 
@@ -24,6 +26,7 @@ class Trial:
         """A folder for this trial alone. What it leaves in `show/` there appears on the page."""
         self.metrics: Metrics = {}
         """The last value logged of each metric."""
+        self.failure: str | None = None
         self._curve: BinaryIO | None = None
 
     def log(self, step: SupportsFloat | None = None, **metrics: SupportsFloat | None) -> None:
@@ -36,21 +39,20 @@ class Trial:
         self.metrics.update(row)
         if step is not None and row:
             if self._curve is None:
-                self._curve = (self.dir / "curve.jsonl").open("wb")
+                # Unbuffered, so that a trial that is killed has kept all that it logged.
+                self._curve = (self.dir / CURVE_FILE).open("wb", buffering=0)
             self._curve.write(_encode({"step": as_number(step), **row}) + b"\n")
 
-    def take_curve(self) -> bytes:
-        """Stop logging, and return what was logged by step."""
-        if self._curve is None:
-            return b""
-        self._curve.close()
-        self._curve = None
-        return (self.dir / "curve.jsonl").read_bytes()
+    def close(self) -> None:
+        if self._curve:
+            self._curve.close()
 
 
 def as_number(value: Any) -> int | float | None:
     """A plain number from a Python, numpy or torch scalar. None if it is not finite."""
     if type(value) is not float:
+        if (masked := sys.modules.get("numpy.ma")) and masked.is_masked(value):
+            raise TypeError("a metric must be a number, and this one is masked")
         if hasattr(value, "item"):
             value = value.item()
         if value is None:
@@ -61,17 +63,3 @@ def as_number(value: Any) -> int | float | None:
             raise TypeError(f"a metric must be a number, not {type(value).__name__}")
         value = float(value)
     return value if math.isfinite(value) else None
-
-
-def numbers_in(mapping: Mapping[Any, Any], prefix: str = "") -> Metrics:
-    """The entries that are numbers. Those of nested mappings are named `outer.inner`."""
-    found: Metrics = {}
-    for name, value in mapping.items():
-        if isinstance(value, Mapping):
-            found |= numbers_in(value, f"{prefix}{name}.")
-            continue
-        try:
-            found[f"{prefix}{name}"] = as_number(value)
-        except (TypeError, ValueError, RuntimeError, OverflowError):  # text, lists, whole arrays
-            continue
-    return found

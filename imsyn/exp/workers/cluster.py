@@ -118,7 +118,7 @@ def _run_batch(order: bytes, jobs: bytes) -> bytes:
 
 def _dismiss(order: bytes) -> None:
     for key in [key for key in _processes if key[0] == order]:
-        _processes.pop(key).process.kill()
+        _processes.pop(key).kill()
 
 
 def _setup_here(encoded: bytes) -> WorkerSetup:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from imsyn.core.files import visible_files
 from imsyn.core.privacy import scrub, without_secrets
-from imsyn.exp.tasks.trial import Trial
+from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.record.folder import trial_name
 from imsyn.record.manifest import Params
 from imsyn.record.trials import TrialRecord
@@ -37,19 +37,28 @@ class Job(Struct):
     def name(self) -> str:
         return trial_name(self.arm, self.point, self.seed)
 
-    def failed(self, reason: str, root: Path) -> Outcome:
-        return Outcome(TrialRecord(self.arm, self.point, self.seed, error=scrub(reason, root)[:1000]))
+    def failed(self, reason: str, root: Path, folder: Path | None = None) -> Outcome:
+        """`folder` is the trial's own, where it may have left a curve and files before it died."""
+        record = TrialRecord(self.arm, self.point, self.seed, error=scrub(reason, root)[:1000])
+        return _with_what_it_left(record, folder, root) if folder else Outcome(record)
 
     def outcome(self, trial: Trial, root: Path, seconds: float, failure: str | None) -> Outcome:
         """Gather all that a trial left, whether or not it got to its end."""
+        trial.close()
         if failure:
-            outcome = self.failed(failure, root)
+            outcome = self.failed(failure, root, trial.dir)
         else:
-            outcome = Outcome(TrialRecord(self.arm, self.point, self.seed, trial.metrics))
+            outcome = _with_what_it_left(
+                TrialRecord(self.arm, self.point, self.seed, trial.metrics), trial.dir, root
+            )
         outcome.record.seconds = round(seconds, 3)
-        outcome.curve = trial.take_curve()
-        outcome.files = _shown_files(trial.dir / "show", root)
         return outcome
+
+
+def _with_what_it_left(record: TrialRecord, folder: Path, root: Path) -> Outcome:
+    curve = (folder / CURVE_FILE).read_bytes() if (folder / CURVE_FILE).exists() else b""
+    whole_lines = curve[: curve.rfind(b"\n") + 1]
+    return Outcome(record, whole_lines, _shown_files(folder / "show", root))
 
 
 def exception_text(cause: BaseException, root: Path) -> str:

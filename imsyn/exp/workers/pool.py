@@ -17,25 +17,27 @@ from pathlib import Path
 from msgspec import msgpack
 
 from imsyn.exp.tasks.command import exit_text
+from imsyn.exp.workers.descendants import descendants, end_descendants, new_mark
 from imsyn.exp.workers.jobs import Job, WorkerSetup
 from imsyn.record.writer import Outcome
 
 
 class Worker:
-    """One worker process. It leads a process group, so that what a trial starts ends with it."""
+    """One worker process. What its trials start ends with it."""
 
     def __init__(self, setup: WorkerSetup) -> None:
         self.setup = setup
         self.jobs: list[Job] = []
         self.deadline = math.inf
+        self.mark = new_mark()
         self.connection, theirs = Pipe()
         their_lifeline, self.lifeline = Pipe(duplex=False)
         with theirs, their_lifeline:
             descriptors = [theirs.fileno(), their_lifeline.fileno()]
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "imsyn.exp.workers.process", *map(str, descriptors)],
+                [sys.executable, "-m", "imsyn.exp.workers.process", *map(str, descriptors), self.mark],
                 cwd=setup.root,
-                env=os.environ | setup.env,
+                env=os.environ | setup.env | {self.mark: "1"},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
                 start_new_session=True,
@@ -56,7 +58,7 @@ class Worker:
         try:
             while self.connection.poll():
                 if message := self.connection.recv_bytes():
-                    return msgpack.decode(message, type=list[Outcome])
+                    return self._received(msgpack.decode(message, type=list[Outcome]))
                 self.deadline = time.monotonic() + timeout * len(self.jobs)
             died = self.process.poll() is not None
         except (EOFError, OSError):
@@ -69,15 +71,27 @@ class Worker:
         reason = f"its worker {exit_text(self.process.returncode)}"
         if not died:
             reason = f"it was stopped at the time limit of {timeout:g} s"
-        return [job.failed(reason, Path(self.setup.root)) for job in self.jobs]
+        root, work = Path(self.setup.root), Path(self.setup.work)
+        return [job.failed(reason, root, work / job.name) for job in self.jobs]
+
+    def kill(self) -> None:
+        """End the process and all that it has started. Any thread may."""
+        end_descendants(self.mark, self.process.pid)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
 
     def stop(self) -> None:
         if not self.stopped:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+            self.kill()
             self.process.wait()
             self.connection.close()
             self.lifeline.close()
+
+    def _received(self, outcomes: list[Outcome]) -> list[Outcome]:
+        failed = any(outcome.record.metrics is None for outcome in outcomes)
+        if failed and descendants(self.mark, self.process.pid):
+            self.stop()  # and not only those, some of which its libraries may count on
+        return outcomes
 
     def _send(self, message: object) -> None:
         with suppress(ConnectionError):  # `collect` reports a worker that has died

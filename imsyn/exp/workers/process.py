@@ -15,10 +15,11 @@ from msgspec import msgpack
 
 from imsyn.core.problems import Failure
 from imsyn.exp.design.experiment import parse_experiment
-from imsyn.exp.tasks.command import expand_home
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Task, TrialError
 from imsyn.exp.tasks.trial import Trial
+from imsyn.exp.tasks.values import for_trial
+from imsyn.exp.workers.descendants import end_descendants
 from imsyn.exp.workers.jobs import Job, WorkerSetup, exception_text
 from imsyn.record.rules import lacks_metric
 from imsyn.record.writer import Outcome
@@ -49,7 +50,7 @@ class _TrialRunner:
             failure = exception_text(cause, self.root)
         seconds = (time.perf_counter() - started) / len(jobs)
         outcomes = [
-            job.outcome(trial, self.root, seconds, failure or self.lacks_metric(trial))
+            job.outcome(trial, self.root, seconds, failure or trial.failure or self.lacks_metric(trial))
             for job, trial in zip(jobs, trials, strict=True)
         ]
         for outcome, instrument in zip(outcomes, instruments, strict=False):
@@ -60,7 +61,7 @@ class _TrialRunner:
         folder = Path(self.setup.work, job.name)
         shutil.rmtree(folder, ignore_errors=True)  # what an earlier attempt left must not affect this one
         (folder / "show").mkdir(parents=True)
-        params = expand_home(self.experiment.arms[job.arm].params | job.point) | self.setup.inputs
+        params = for_trial(self.experiment.arms[job.arm].params | job.point) | self.setup.inputs
         return Trial(params, job.seed, self.setup.device, folder)
 
     def lacks_metric(self, trial: Trial) -> str | None:
@@ -75,13 +76,14 @@ def _send_output_to(folder: Path) -> None:
             os.dup2(log.fileno(), descriptor)
 
 
-def _die_with_runner(lifeline: int) -> None:
+def _die_with_runner(lifeline: int, mark: str) -> None:
     os.read(lifeline, 1)  # nothing is ever written: this returns when the runner's end closes
+    end_descendants(mark, os.getpid())
     os.killpg(0, signal.SIGKILL)
 
 
-def main(socket: int, lifeline: int) -> None:
-    threading.Thread(target=_die_with_runner, args=[lifeline], daemon=True).start()
+def main(socket: int, lifeline: int, mark: str) -> None:
+    threading.Thread(target=_die_with_runner, args=[lifeline, mark], daemon=True).start()
     os.set_inheritable(socket, False)
     connection = Connection(socket)
     runner = _TrialRunner(msgpack.decode(connection.recv_bytes(), type=WorkerSetup))
@@ -91,6 +93,6 @@ def main(socket: int, lifeline: int) -> None:
 
 
 if __name__ == "__main__":
-    descriptors = map(int, sys.argv[1:])
+    socket, lifeline, mark = sys.argv[1:]
     del sys.argv[1:]  # a task that parses its own arguments should find none
-    main(*descriptors)
+    main(int(socket), int(lifeline), mark)
