@@ -180,7 +180,15 @@ def show(run: str, as_json: bool) -> None:
 @click.option("--arm", help="The column that names arms.  [default: arm]")
 @click.option("--seed", help="The column that holds seeds.  [default: seed]")
 @click.option("--sweep", multiple=True, help="A column that was swept. May be repeated.")
-@click.option("--baseline", help="The arm that the others are compared with.")
+@click.option("--across", multiple=True, help="A column to average over, such as benchmark. May be repeated.")
+@click.option("--baseline", help="The arm that the others are compared with, or OTHER_RUN/ARM.")
+@click.option(
+    "--checkpoint",
+    type=click.Choice(["last", "best"]),
+    default="last",
+    show_default=True,
+    help="The step of each trial's result.",
+)
 @click.option("--commit", help="The commit that made the results.")
 @click.option("--experiment", type=FILE, help="An experiment file that would make them again.")
 def import_(
@@ -191,6 +199,7 @@ def import_(
     from imsyn.exp.importing.backfill import Backfill, import_run
     from imsyn.exp.importing.found import Columns
 
-    folder = import_run(find_root(), source, Columns(metric, arm, seed, sweep), Backfill(**about))
+    columns = Columns(metric, arm, seed, tuple(dict.fromkeys([*sweep, *about["across"]])))
+    folder = import_run(find_root(), source, columns, Backfill(**about))
     print_run(folder)
     click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")

@@ -18,6 +18,10 @@ def read_curve(path: Path) -> list[Metrics]:
         raise Failure(error(f"the curve is damaged: {cause}", "Restore it from git.", path)) from None
 
 
+def decode_curve(lines: bytes) -> list[Metrics]:
+    return _decoder.decode_lines(lines)
+
+
 def logged_at(curve: list[Metrics], step: float) -> Metrics:
     """All that was logged at one step, which may have taken several lines."""
     rows = (row for row in curve if row.get("step") == step)

@@ -37,7 +37,9 @@ class DiscoveredArm:
 class DiscoveredArms:
     """The arms of a run whose trials come one at a time, each with all its parameters."""
 
-    def __init__(self) -> None:
+    def __init__(self, across: list[str]) -> None:
+        """`across` keys count as swept even in an arm that has only one value of them."""
+        self._across = across
         self._arms: dict[str, DiscoveredArm] = defaultdict(DiscoveredArm)
         self._placed: list[tuple[TrialRecord, Params]] = []
 
@@ -46,6 +48,7 @@ class DiscoveredArms:
         arm, params = self._arms[trial.arm], trial.point
         was_empty, swept_before = arm.empty, len(arm.swept)
         arm.add(params)
+        arm.swept += (name for name in self._across if name in params and name not in arm.swept)
         trial.point = arm.point(params)
         self._placed.append((trial, params))
         return was_empty or len(arm.swept) > swept_before

@@ -23,6 +23,11 @@ class RunFolder:
         return self.path.name
 
     @property
+    def root(self) -> Path:
+        """Of its notebook."""
+        return self.path.parents[1]
+
+    @property
     def experiment(self) -> Path:
         return self.path / "experiment.yaml"
 
@@ -104,9 +109,18 @@ def create_run(root: Path, name: str, started: datetime) -> RunFolder:
         return RunFolder(path)
 
 
+def is_run_id(reference: str) -> bool:
+    return re.match(r"\d{8}_\d{6}_", reference) is not None
+
+
 def list_runs(root: Path) -> list[RunFolder]:
     """Every run, oldest first."""
     manifests = (root / "runs").glob("[!_.]*/manifest.json")
+    return sorted((RunFolder(path.parent) for path in manifests), key=lambda run: run.id)
+
+
+def list_archived_runs(root: Path) -> list[RunFolder]:
+    manifests = (root / "runs").glob("_*/*/manifest.json")
     return sorted((RunFolder(path.parent) for path in manifests), key=lambda run: run.id)
 
 

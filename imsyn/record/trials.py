@@ -25,6 +25,7 @@ class TrialRecord(Struct, omit_defaults=True, gc=False):
     error: str | None = None
     instrument: str | None = None
     seconds: float | None = None
+    step: int | float | None = None  # at which its metrics were taken, with `checkpoint: best`
     launch: int = field(default=0, name="sitting")  # an index into the manifest's history
     curve: str | None = None  # paths within the run folder
     examples: str | None = None

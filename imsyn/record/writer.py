@@ -10,6 +10,9 @@ from msgspec import Struct
 
 from imsyn.core.files import write_atomically
 from imsyn.core.problems import Mistake
+from imsyn.record.baseline import pinned_baseline
+from imsyn.record.checkpoint import rewind_to_best
+from imsyn.record.curves import decode_curve
 from imsyn.record.discovered import DiscoveredArms
 from imsyn.record.folder import RunFolder, create_run, trial_name
 from imsyn.record.labels import trial_text
@@ -27,6 +30,7 @@ class Outcome(Struct):
     record: TrialRecord
     curve: bytes = b""
     files: dict[str, bytes] = {}
+    examples: bytes = b""
 
 
 class RunWriter:
@@ -39,7 +43,7 @@ class RunWriter:
         self.folder, self.manifest, self._held = folder, manifest, held
         self.finished: set[Hashable] = set()  # the keys of trials that have their metrics
         self._failed: set[Hashable] = set()
-        self._discovered = DiscoveredArms() if manifest.origin == "script" else None
+        self._discovered = DiscoveredArms(manifest.across) if manifest.origin == "script" else None
         self._recording, self._saved_at = False, 0.0
 
     @classmethod
@@ -48,8 +52,10 @@ class RunWriter:
         check_name(manifest.name)
         if manifest.goal not in ("max", "min"):
             raise Mistake(f"the goal can't be `{manifest.goal}`", "Choose from max, min.")
+        if manifest.checkpoint not in ("last", "best"):
+            raise Mistake(f"the checkpoint can't be `{manifest.checkpoint}`", "Choose from last, best.")
         if manifest.arms:  # a script's are known only once it has finished
-            for _, mistake in unknown_names(manifest.arms, manifest.baseline, manifest.x):
+            for mistake in _settle_options(root, manifest):
                 raise mistake
         folder = create_run(root, manifest.name, manifest.started)
         with ExitStack() as held:
@@ -98,6 +104,11 @@ class RunWriter:
         trial.launch = len(self.manifest.history) - 1
         if trial.metrics is not None and (reason := lacks_metric(self.manifest.metric, trial.metrics)):
             trial.metrics, trial.error = None, reason
+        if outcome.examples:
+            trial.examples = f"examples/{name}.jsonl"
+            self.save_file(self.folder.path / trial.examples, outcome.examples)
+        if outcome.curve and self.manifest.checkpoint == "best":
+            rewind_to_best(trial, decode_curve(outcome.curve), self.manifest.metric, self.manifest.goal)
         if outcome.curve:
             trial.curve = f"curves/{name}.jsonl"
             self.save_file(self.folder.path / trial.curve, outcome.curve)
@@ -121,12 +132,11 @@ class RunWriter:
         """
         manifest = self.manifest
         self._update_arms()
-        unknown = {} if crashed else dict(unknown_names(manifest.arms, manifest.baseline, manifest.x))
-        for option in unknown:
-            setattr(manifest, option, None)
+        unsettled = self._discovered and not crashed
+        mistakes = _settle_options(self.folder.root, manifest) if unsettled else []
         manifest.finished, manifest.crashed = now(), crashed
         self._end(stopped=False)
-        for mistake in unknown.values():
+        for mistake in mistakes:
             raise mistake
 
     def close(self) -> None:
@@ -157,3 +167,17 @@ class RunWriter:
         stopped |= len(self.finished) + len(self._failed) < self.manifest.planned_trials
         self.manifest.status = final_status(stopped, bool(self._failed) or self.manifest.crashed)
         self.save_manifest()
+
+
+def _settle_options(root: Path, manifest: Manifest) -> list[Mistake]:
+    """Drop each option that names nothing, and say so. A planned run's were settled with its plan."""
+    if manifest.origin == "runner":
+        return []
+    mistakes = dict(unknown_names(manifest.arms, manifest.baseline, manifest.x, manifest.across))
+    try:
+        manifest.baseline = pinned_baseline(root, manifest.baseline, manifest.arms, manifest.metric)
+    except Mistake as mistake:
+        mistakes["baseline"] = mistake
+    for option in mistakes:
+        setattr(manifest, option, [] if option == "across" else None)
+    return list(mistakes.values())

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,10 @@ from imsyn.core.problems import Failure, Mistake, Problem, error, raise_if_error
 from imsyn.core.schema import fit
 from imsyn.core.yamlfile import KeyPath, YamlFile, parse_yaml
 from imsyn.exp.design.spec import ArmSpec, Range, Spec
-from imsyn.record.labels import value_text
+from imsyn.record.labels import trial_text, value_text
 from imsyn.record.manifest import MAX_TRIALS, Arm, Params
 from imsyn.record.rules import check_seed, unknown_names
-from imsyn.record.trials import value_key
+from imsyn.record.trials import point_key, value_key
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,28 @@ class Experiment:
     def seeds(self) -> list[int]:
         return list(range(self.spec.seed, self.spec.seed + self.spec.replicates))
 
+    @cached_property
+    def extra_replicates(self) -> dict[tuple[str, Hashable], int]:
+        """By arm and point's key, where they have more seeds than the rest."""
+        extras = (each for each in self.spec.extra_replicates if each.replicates > self.spec.replicates)
+        return {(each.arm, point_key(each.point)): each.replicates for each in extras}
+
     @property
     def size(self) -> int:
-        return self.spec.replicates * sum(arm.size() for arm in self.arms.values())
+        replicates = self.spec.replicates
+        extra = sum(count - replicates for count in self.extra_replicates.values())
+        return replicates * sum(arm.size() for arm in self.arms.values()) + extra
+
+    def trials(self) -> Iterator[tuple[str, Params, int]]:
+        """Each one's arm, point and seed. Seed by seed, so that a run cut short has some of each."""
+        cells = [(arm, point) for arm, point, _ in self.cells()]
+        extra = self.extra_replicates
+        for index in range(max([self.spec.replicates, *extra.values()])):
+            if index >= self.spec.replicates:
+                cells = [
+                    (arm, point) for arm, point in cells if extra.get((arm, point_key(point)), 0) > index
+                ]
+            yield from ((arm, point, self.spec.seed + index) for arm, point in cells)
 
     @property
     def recipe(self) -> str:
@@ -135,8 +155,14 @@ def _check_keys(spec: Spec, source: YamlFile) -> Iterator[Problem]:
 
 def _check_arms(experiment: Experiment) -> Iterator[Problem]:
     spec, source = experiment.spec, experiment.source
-    for key, mistake in unknown_names(experiment.arms, spec.baseline, spec.x):
+    for key, mistake in unknown_names(experiment.arms, spec.baseline, spec.x, spec.across):
         yield mistake.at(source.file, source.line((key,)))
+    if spec.extra_replicates and experiment.size <= MAX_TRIALS:
+        planned = {(arm, point_key(point)) for arm, point, _ in experiment.cells()}
+        for index, each in enumerate(spec.extra_replicates):
+            if (each.arm, point_key(each.point)) not in planned:
+                message = f"the experiment has no point `{trial_text(each.arm, each.point)}`"
+                yield source.error(("extra_replicates", index), message, "Remove it.")
     for name, arm in experiment.arms.items():
         for key in (*arm.params, *arm.sweep):
             where = experiment.path_of(name, key)

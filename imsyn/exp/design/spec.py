@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from imsyn.record.manifest import Goal, Params, SeedSplit
+from imsyn.record.manifest import Checkpoint, ExtraReplicates, Goal, Params, SeedSplit
 from imsyn.record.rules import NAME_PATTERN
 
 
@@ -49,14 +49,19 @@ class Spec(_Section, kw_only=True):
     command: Annotated[str | list[str], Meta(description="A command line, or several run in order.")] = []
     seed: Annotated[int, Meta(ge=0, description="Replicate i has this seed plus i.")] = 42
     replicates: Annotated[int, Meta(ge=1, description="Seeds at each point.")] = 1
+    extra_replicates: Annotated[list[ExtraReplicates], Meta(description="Points that have more seeds.")] = []
     metric: Annotated[str, Meta(description="It names the result that the run is judged by.")]
     goal: Annotated[Goal, Meta(description="It is `max` or `min`: which way the metric is better.")]
+    checkpoint: Annotated[
+        Checkpoint, Meta(description="It is `last` or `best`: the step of a trial's result.")
+    ] = "last"
     report: Annotated[list[str], Meta(description="More metrics for the results table.")] = []
     seed_split: Annotated[SeedSplit | None, Meta(description="Flags seeds that fall on both sides.")] = None
     params: Annotated[Params, Meta(description="Parameters of every trial.")] = {}
     sweep: Annotated[Sweep, Meta(description="Values to try. Several keys make a grid.")] = {}
+    across: Annotated[list[str], Meta(description="Sweep keys to average over, and never choose from.")] = []
     arms: Annotated[dict[str, ArmSpec], Meta(description="The conditions to compare.")] = {}
-    baseline: Annotated[str | None, Meta(description="The arm that the others are compared with.")] = None
+    baseline: Annotated[str | None, Meta(description="The arm to compare with, or `other_run/arm`.")] = None
     x: Annotated[str | None, Meta(description="The parameter that arms are plotted against.")] = None
     inputs: Annotated[dict[str, Input], Meta(description="Data files, by `url` and `sha256` or `path`.")] = {}
     env: Annotated[dict[str, str], Meta(description="Environment variables for each trial.")] = {}

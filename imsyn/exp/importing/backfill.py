@@ -10,6 +10,7 @@ from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import read_experiment
 from imsyn.exp.figures.drawing import draw_run
 from imsyn.exp.importing.found import Columns, FoundTrial
+from imsyn.exp.importing.rows import short_name
 from imsyn.exp.importing.table import TableReader
 from imsyn.exp.importing.tensorboard import read_logs
 from imsyn.exp.pinning.checkout import Checkout
@@ -17,7 +18,7 @@ from imsyn.exp.pinning.environment import install_lines
 from imsyn.record.discovered import DiscoveredArm
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import value_text
-from imsyn.record.manifest import MAX_TRIALS, Arm, Code, Goal, Launch, new_manifest
+from imsyn.record.manifest import MAX_TRIALS, Arm, Checkpoint, Code, Goal, Launch, new_manifest
 from imsyn.record.rules import check_seed
 from imsyn.record.trials import TrialRecord, encode_lines, trial_key
 from imsyn.record.writer import Outcome, RunWriter
@@ -30,6 +31,8 @@ class Backfill:
     name: str
     goal: Goal
     baseline: str | None = None
+    checkpoint: Checkpoint = "last"
+    across: tuple[str, ...] = ()
     commit: str | None = None
     experiment: Path | None = None
 
@@ -53,6 +56,8 @@ def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> R
         arms=arms,
         origin="import",
         baseline=about.baseline,
+        checkpoint=about.checkpoint,
+        across=[short_name(name) for name in about.across],
         code=_pinned(root, about.commit) if about.commit else None,
         install=(experiment.spec.install or install_lines(root)) if experiment else "",
     )

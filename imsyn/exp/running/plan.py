@@ -12,6 +12,7 @@ from pathlib import Path
 from imsyn.core.privacy import with_home, without_secrets
 from imsyn.core.problems import raise_if_errors
 from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.design.extension import with_pinned_baseline
 from imsyn.exp.pinning.checkout import Checkout, checkout_for
 from imsyn.exp.pinning.environment import describe_environment
 from imsyn.exp.pinning.inputs import fetch_inputs
@@ -40,14 +41,7 @@ class Plan:
     asked_device: str
 
     def batches(self, done: Collection[Hashable]) -> Iterator[list[Job]]:
-        """Seed by seed, so that a run stopped early has something at every point."""
-        cells = [(arm, point) for arm, point, _ in self.experiment.cells()]
-        jobs = (
-            Job(arm, point, seed)
-            for seed in self.experiment.seeds
-            for arm, point in cells
-            if trial_key(arm, point, seed) not in done
-        )
+        jobs = (Job(*trial) for trial in self.experiment.trials() if trial_key(*trial) not in done)
         while batch := list(itertools.islice(jobs, self.hardware.together)):
             yield batch
 
@@ -98,6 +92,7 @@ def make_plan(
 ) -> Plan:
     # Where imsyn is run without activating its environment, `python` in a command still means something.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    experiment = with_pinned_baseline(experiment, root)
     inputs = fetch_inputs(experiment, root)
     with chdir(root):
         task = load_task(experiment, root)

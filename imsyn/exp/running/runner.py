@@ -38,7 +38,8 @@ def start_run(plan: Plan, progress: Progress) -> RunFolder:
         device=plan.asked_device,
         source=file.relative_to(plan.root).as_posix() if file.is_relative_to(plan.root) else "",
         recipe=experiment.recipe,
-        repeat=registered is not None and repeats_earlier_run(experiment, plan.root),
+        checkpoint=spec.checkpoint,
+        across=spec.across,
     )
     with RunWriter.create(plan.root, manifest, registered) as writer:
         launch = Launch("run", manifest.started, spec.replicates, experiment.size)
@@ -94,6 +95,8 @@ def _train(writer: RunWriter, launch: Launch, plan: Plan, checkout: Checkout, pr
                 writer.add(outcome)
                 progress.advance(outcome.record)
     finally:
+        if folder.registered.exists() and not manifest.repeat:
+            manifest.repeat = repeats_earlier_run(folder, checkout.holds)
         # Each trial of a command reads its code afresh, so an edit meanwhile may have reached some.
         if plan.experiment.spec.command and code and not checkout.holds(code):
             code.dirty = True
@@ -103,6 +106,7 @@ def _train(writer: RunWriter, launch: Launch, plan: Plan, checkout: Checkout, pr
 def _adopt_plan(manifest: Manifest, plan: Plan) -> None:
     spec = plan.experiment.spec
     manifest.arms, manifest.seeds = plan.experiment.arms, plan.experiment.seeds
+    manifest.extra_replicates = spec.extra_replicates
     manifest.report, manifest.seed_split = spec.report, spec.seed_split
     manifest.baseline, manifest.x = spec.baseline, spec.x
     manifest.setup, manifest.evaluation = plan.setup, plan.evaluation

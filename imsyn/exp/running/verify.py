@@ -107,7 +107,7 @@ def _experiment_of(spec: Spec, manifest: Manifest, trials: list[TrialRecord], ro
         for name, given in spec.inputs.items()
     }
     single = {"seed": trials[0].seed, "replicates": 1, "params": {}, "sweep": {}, "baseline": None, "x": None}
-    return structs.replace(spec, arms=arms, inputs=inputs, **single)
+    return structs.replace(spec, arms=arms, inputs=inputs, across=[], extra_replicates=[], **single)
 
 
 def _run_again(root: Path, code: Code, spec: Spec, options: list[str]) -> Results:

@@ -15,7 +15,7 @@ from imsyn.exp.pinning.environment import describe_environment, install_lines
 from imsyn.exp.scripts.arguments import own_command, recordable
 from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.exp.workers.jobs import Job, exception_text
-from imsyn.record.manifest import Goal, Launch, new_manifest
+from imsyn.record.manifest import Checkpoint, Goal, Launch, new_manifest
 from imsyn.record.rules import lacks_metric
 from imsyn.record.trials import TrialRecord
 from imsyn.record.writer import RunWriter
@@ -80,6 +80,8 @@ def run(
     report: Sequence[str] = (),
     baseline: str | None = None,
     x: str | None = None,
+    checkpoint: Checkpoint = "last",
+    across: Sequence[str] = (),
 ) -> Iterator[Run]:
     """Record a run in the notebook around the current folder. The options are experiment.yaml's."""
     root = find_root()
@@ -95,6 +97,8 @@ def run(
         report=[report] if isinstance(report, str) else list(report),
         baseline=baseline,
         x=x,
+        checkpoint=checkpoint,
+        across=[across] if isinstance(across, str) else list(across),
         install=install_lines(root),
         command=own_command(root) if from_script else "",
         environment=describe_environment(),

@@ -125,6 +125,8 @@ def _record_output(lines: Iterator[str], reader: MetricReader, trial: Trial) -> 
         for row in reader.read_line(line, after_return):
             trial.record(row.pop("step", None), row)
         last_words, after_return = without_terminal_codes(line) or last_words, line.endswith("\r")
+    trial.log_examples(reader.examples)
+    reader.examples.clear()
     return last_words
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from imsyn.exp.tasks.examples import example_from
 from imsyn.exp.tasks.trial import as_number
 from imsyn.record.trials import Metrics
 
@@ -31,6 +32,7 @@ class MetricReader:
         self.main_metric = main_metric
         self.patterns = {metric: _Pattern(pattern) for metric, pattern in (extract or {}).items()}
         self.latest: Metrics = {}
+        self.examples: list[dict[str, Any]] = []  # as `log_examples` takes them, until someone does
         self.unreadable: dict[str, str] = {}  # for each metric, why its last value can't be used
 
     def read_mapping(self, mapping: Mapping[Any, Any]) -> Metrics:
@@ -49,6 +51,10 @@ class MetricReader:
         """The rows of metrics in a line. `after_return` is for one that overwrote another, as bars do."""
         line = without_terminal_codes(line)
         objects, rest = _objects_in(line, after_return)
+        if examples := [each for each in objects if "example" in each]:
+            # Their scores and text are one example's, and nothing in them is the trial's own value.
+            self.examples += map(example_from, examples)
+            return
         extracted = self._extract(line)
         for index, each in enumerate(objects, 1):
             yield self.read_mapping(each) | (extracted if index == len(objects) else {})

@@ -2,12 +2,13 @@
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, SupportsFloat
 
 import msgspec
 
+from imsyn.exp.tasks.examples import EXAMPLES_FILE, ExampleLog
 from imsyn.record.manifest import Params
 from imsyn.record.trials import Metrics
 
@@ -28,10 +29,18 @@ class Trial:
         """The last value logged of each metric."""
         self.failure: str | None = None
         self._curve: BinaryIO | None = None
+        self._examples = ExampleLog(dir / EXAMPLES_FILE)
 
     def log(self, step: SupportsFloat | None = None, **metrics: SupportsFloat | None) -> None:
         """Record metrics. With a `step` they also become a point on the trial's curves."""
         self.record(step, metrics)
+
+    def log_examples(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Record how each example of an evaluation went: a dict with an `id`, numeric scores and any text.
+
+        A score's mean over all examples so far is the trial's metric of that name, unless it gives another.
+        """
+        self._examples.add(rows, self.metrics)
 
     def record(self, step: SupportsFloat | None, metrics: Mapping[str, Any]) -> None:
         """`log`, for metrics in a mapping, whatever their names."""

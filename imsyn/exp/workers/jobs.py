@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from imsyn.core.files import visible_files
 from imsyn.core.privacy import scrub, without_secrets
+from imsyn.exp.tasks.examples import logged_examples
 from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.record.folder import trial_name
 from imsyn.record.manifest import Params
@@ -51,6 +52,7 @@ class Job(Struct):
             outcome = _with_what_it_left(
                 TrialRecord(self.arm, self.point, self.seed, trial.metrics), trial.dir, root
             )
+            outcome.examples = logged_examples(trial.dir, root)
         outcome.record.seconds = round(seconds, 3)
         return outcome
 
