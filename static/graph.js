@@ -6,12 +6,16 @@
   const [ROWS, DEPTHS] = [7, 3];
   const [canvas, about] = ["_graph", "_graph-about"].map((id) => document.getElementById(id));
   const query = new URLSearchParams(location.search);
-  const nodes = imsynGraph.nodes.map(([page, anchor, kind, title, by, targets]) => {
-    const [address, name, investigation] = imsynGraph.pages[page];
-    return { url: anchor ? `${address}#${anchor}` : address, name, investigation, kind, title, by, targets, referrers: [] };
-  });
+  const places = new Map();
+  for (const [path, address, name, investigation, its] of imsynGraph.pages) {
+    for (const [id, kind, title, by, targets] of its) {
+      const url = id ? `${address}#${encodeURI(id)}` : address;
+      places.set(`${path}#${id}`, { url, name, investigation, kind, title, by, targets, referrers: [] });
+    }
+  }
+  const nodes = [...places.values()];
   for (const node of nodes) {
-    node.targets = node.targets.map((number) => nodes[number]);
+    node.targets = node.targets.map((place) => places.get(place));
     for (const target of node.targets) target.referrers.push(node);
   }
 

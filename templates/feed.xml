@@ -9,11 +9,11 @@
 <author><name>{{ site.author or site.title }}</name></author>
 {% for run, conclusions in runs %}
 <entry>
-<title>{{ run.quote.title | striptags }}{{ " (LLM-drafted)" if run.quote.has_llm_text }}</title>
+<title>{{ run.quote.text }}{{ " (LLM-drafted)" if run.quote.has_llm_text }}</title>
 <id>{{ prefix }}{{ run.quote.url }}</id>
 <link href="{{ site.url }}{{ run.quote.url }}"/>
 <updated>{{ run.day }}T00:00:00Z</updated>
-<summary>{{ run.run.metric }} {{ run.run.best_text }}.{% for each in conclusions %} Conclusion{{ " (LLM-drafted)" if each.has_llm_text }}: {{ each.title | striptags }}.{% endfor %}</summary>
+<summary>{{ run.run.metric }} {{ run.run.best_text }}.{% for each in conclusions %} Conclusion{{ " (LLM-drafted)" if each.has_llm_text }}: {{ each.text }}.{% endfor %}</summary>
 </entry>
 {% endfor %}
 </feed>

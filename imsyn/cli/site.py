@@ -50,15 +50,15 @@ def init(workflow: bool, install: str | None) -> None:
 def build(out: Path | None, strict: bool) -> None:
     """Build the published notebook."""
     from imsyn.record.labels import count_text
-    from imsyn.site.build import build
+    from imsyn.site.notebook import with_notebook
+    from imsyn.site.writing.build import build
 
     root = find_root()
     out = out or root / "build"
-    built = build(root, out, strict)
-    report(built.problems)
-    drafts = len(built.notebook.outlines) - len(built.notebook.shown)
-    left_out = f" ({count_text(drafts, 'draft')} left out)" if drafts else ""
-    click.echo(f"Built {count_text(len(built.notebook.shown), 'page')} into {os.path.relpath(out)}{left_out}")
+    built = with_notebook(root, lambda notebook: build(notebook, out, strict))
+    report(built.warnings)
+    left_out = f" ({count_text(built.drafts, 'draft')} left out)" if built.drafts else ""
+    click.echo(f"Built {count_text(built.pages, 'page')} into {os.path.relpath(out)}{left_out}")
 
 
 @main.command(epilog=example("imsyn-site check --json", "imsyn-site check --unreviewed"))
@@ -67,20 +67,18 @@ def build(out: Path | None, strict: bool) -> None:
 @strict_option
 def check(as_json: bool, unreviewed: bool, strict: bool) -> None:
     """Report what `build` would, and write nothing."""
-    from imsyn.site.build import check
-    from imsyn.site.reviewing import awaiting_review
+    from imsyn.site.notebook import Notebook, with_notebook
+    from imsyn.site.reviewing import Awaiting, awaiting_review
+    from imsyn.site.writing.build import check
 
-    awaiting = []
+    def examine(notebook: Notebook) -> tuple[list[Problem], list[Awaiting]]:
+        return check(notebook, strict), list(awaiting_review(notebook)) if unreviewed or as_json else []
+
     try:
-        checked = check(find_root(), strict)
-        problems = checked.problems
-        if unreviewed or as_json:
-            awaiting = [
-                vars(each) | {"file": os.path.relpath(each.file)}
-                for each in awaiting_review(checked.notebook)
-            ]
+        problems, blocks = with_notebook(find_root(), examine)
     except Failure as failure:
-        problems = failure.problems
+        problems, blocks = failure.problems, []
+    awaiting = [vars(block) | {"file": os.path.relpath(block.file)} for block in blocks]
     if as_json:
         listed = msgspec.to_builtins([problem.relative() for problem in problems])
         click.echo(json.dumps({"problems": listed, "awaiting_review": awaiting}, indent=1))
@@ -100,9 +98,9 @@ def serve(watch: bool, port: int) -> None:
     """Show the notebook, drafts included, on this machine alone."""
     import threading
 
-    from imsyn.site.preview import Preview
-    from imsyn.site.server import Server
-    from imsyn.site.watch import Watcher
+    from imsyn.site.serving.preview import Preview
+    from imsyn.site.serving.server import Server
+    from imsyn.site.serving.watch import Watcher, follow
 
     def tell(problems: list[Problem]) -> None:
         report(problems)
@@ -110,10 +108,12 @@ def serve(watch: bool, port: int) -> None:
             click.echo("No problems.", err=True)
 
     preview = Preview(find_root())
-    server, watcher = Server(preview, port), Watcher(preview, watch)
+    server, watcher = Server(preview, port), Watcher(preview)
+    if watch:
+        watcher.start()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     click.echo(f"Serving at http://127.0.0.1:{server.server_port}/ (Ctrl-C stops it)")
-    watcher.run(tell)
+    follow(preview, watcher.written, tell)
 
 
 @main.command(epilog=example("imsyn-site publish --dry-run"))
@@ -123,7 +123,7 @@ def publish(remote: str, dry_run: bool) -> None:
     """Build the notebook and push it to the gh-pages branch."""
     from collections import Counter
 
-    from imsyn.site.publish import publish
+    from imsyn.site.writing.publish import publish
 
     publication = publish(find_root(), remote, dry_run)
     report(publication.problems)
@@ -144,10 +144,10 @@ def publish(remote: str, dry_run: bool) -> None:
 @click.option("--yes", is_flag=True, help="Stamp it without asking.")
 def review(anchor: str, yes: bool) -> None:
     """Record that you, the author, have reviewed an LLM-drafted block."""
-    from imsyn.site.build import check
-    from imsyn.site.reviewing import find_reviewable
+    from imsyn.site.notebook import with_notebook
+    from imsyn.site.reviewing import find_for_review
 
-    block = find_reviewable(check(find_root()).notebook, anchor)
+    block = with_notebook(find_root(), lambda notebook: find_for_review(notebook, anchor))
     click.echo(f"{os.path.relpath(block.file)}:{block.line}\n\n{block.text.strip()}\n")
     if yes or click.confirm("Have you read this, and do you stand by it?"):
         block.write_stamp()

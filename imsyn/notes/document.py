@@ -1,105 +1,13 @@
-"""What a notes file is parsed into: a tree of blocks and HTML, with slots for what other files decide."""
+"""A whole notes file: its front matter, its tree and its footnotes."""
 
-import re
+from collections.abc import Iterator
 from datetime import date
-from typing import Literal
+from functools import cached_property
 
 from msgspec import Struct, field
 
 from imsyn.core.problems import Problem
-
-By = Literal["author", "llm"]
-KINDS = ("intent", "background", "hypothesis", "result", "conclusion")
-FINDINGS = ("result", "conclusion")
-PAGE = -1  # in place of a block's index, for what stands outside every block
-
-# Markdown turns NUL into U+FFFD, so no text that a user writes can pass for a slot.
-SLOT = re.compile("\0([0-9]+)\0")
-
-
-class _Slot(Struct, tag=True, kw_only=True):
-    line: int = 0
-    block: int = PAGE
-    in_link: bool = False
-
-
-class Reference(_Slot):
-    target: str
-    words: str = ""
-    mention: bool = False  # a backlink, but no dependence
-
-
-class Citation(_Slot):
-    keys: list[str]
-    locator: str = ""
-    words_before: str = ""
-    of_figure: bool = False  # a mark beside a quoted figure, and not part of the sentence
-
-
-class LiveNumber(_Slot):
-    expression: str
-
-
-class Condition(Struct):
-    expression: str
-    line: int
-
-
-class Expectation(_Slot):
-    conditions: list[Condition]
-
-
-class Link(_Slot):
-    """The address of a link or image that is relative to the notes file."""
-
-    address: str
-
-
-Slot = Reference | Citation | LiveNumber | Expectation | Link
-
-
-class TypedFigure(Struct):
-    """A `mean ±sd` written out by hand."""
-
-    mean: str
-    sd: str
-    line: int
-    block: int
-
-
-class Prose(Struct, tag=True):
-    html: str
-    by: By
-
-
-class Nested(Struct, tag=True):
-    block: int
-
-
-class Block(Struct):
-    kind: str
-    line: int
-    by: By
-    parent: int
-    anchor: str | None = None
-    id: str = ""  # the anchor, or else made up for this page
-    retracted: bool = False
-    stamp: str | None = None  # the digest that a review was of
-    title: str = ""  # HTML
-    body: list[Prose | Nested] = []
-    passages: list[str] = []  # its own text as it was written, without that of nested blocks
-    llm_words: int = 0
-
-    @property
-    def words(self) -> list[str]:
-        return " ".join(self.passages).split()
-
-
-class Heading(Struct):
-    id: str
-    html: str
-    by: By
-    line: int
+from imsyn.notes.tree import Block, By, Element, Node
 
 
 class FrontMatter(Struct):
@@ -111,15 +19,62 @@ class FrontMatter(Struct):
     by: By = "author"
 
 
-class Document(Struct):
+class Footnote(Struct):
+    by: By
+    block: str  # the id of the block that answers for it, if any
+    children: list[Node]
+
+
+class Section(Struct):
+    """The page or one block, with the nodes that it answers for: its title, prose and footnotes."""
+
+    block: Block | None
+    nodes: list[Node]
+    parent: "Section | None" = None
+
+    @property
+    def id(self) -> str:
+        return self.block.id if self.block else ""
+
+    def outward(self) -> Iterator["Section"]:
+        """This block, then those around it."""
+        section: Section | None = self
+        while section and section.block:
+            yield section
+            section = section.parent
+
+
+class Document(Struct, dict=True):
     front: FrontMatter = field(default_factory=FrontMatter)
-    title: str = ""  # HTML
-    body: list[Prose | Nested] = []
-    blocks: list[Block] = []
-    slots: list[Slot] = []
-    footnotes: list[Prose] = []
-    headings: list[Heading] = []  # those outside blocks
-    typed_figures: list[TypedFigure] = []
-    words: int = 0  # on the whole page
-    llm_words: int = 0  # outside blocks
+    title: list[Node] = []
+    body: list[Node] = []
+    footnotes: list[Footnote] = []
     problems: list[Problem] = []
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """Each block's in reading order, and last the page's own."""
+        notes: dict[str, list[Node]] = {}
+        for footnote in self.footnotes:
+            notes.setdefault(footnote.block, []).extend(footnote.children)
+
+        def within(parent: Section) -> Iterator[Section]:
+            for node in parent.nodes:
+                if isinstance(node, Block):
+                    yield (section := Section(node, [*_heading(node.title), *node.children], parent))
+                    yield from within(section)
+
+        page = Section(None, [*_heading(self.title), *self.body])
+        sections = [*within(page), page]
+        for section in sections:
+            section.nodes += notes.pop(section.id, [])
+        return sections
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [section.block for section in self.sections if section.block]
+
+
+def _heading(title: list[Node]) -> list[Node]:
+    """So that a title's last word doesn't run into the first of the prose."""
+    return [Element(title[0].by, title[0].line, title, "h1")] if title else []

@@ -9,11 +9,13 @@ from msgspec import Struct
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.core.schema import fit
 from imsyn.core.yamlfile import parse_yaml
-from imsyn.notes.document import By, FrontMatter
+from imsyn.notes.document import FrontMatter
+from imsyn.notes.tree import By
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*$", re.MULTILINE)
 _PUBLISHED = re.compile(r"^\W*(?<!# )(?<!#)published\W*:", re.MULTILINE | re.IGNORECASE)
+_DRAFT = re.compile(r"""^[ \t]*draft[ \t]*:[ \t]*["']?(true|yes|on)\b""", re.MULTILINE | re.IGNORECASE)
 _SETTING = re.compile(r"^(published|draft|by|investigation):[ \t]*\S+[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _TIME = r"(?:[T\s,]+(?:at )?\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d{{1,2}})[-/.](\d{{1,2}}){_TIME}|(\d{{4}})(\d\d)(\d\d)")
@@ -45,11 +47,9 @@ def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatt
         return _read(header, file, first_line, default_by), body, []
     except Failure as failure:
         # A page meant to be published must fail the build, and its author must not be guessed.
-        return (
-            FrontMatter(published=date.min if _PUBLISHED.search(header) else None, by="llm"),
-            body,
-            failure.problems,
-        )
+        published = date.min if _PUBLISHED.search(header) else None
+        front = FrontMatter(published=published, draft=bool(_DRAFT.search(header)), by="llm")
+        return front, body, failure.problems
 
 
 def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatter:

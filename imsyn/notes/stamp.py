@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from imsyn.core.files import write_atomically
-from imsyn.notes.fences import TRAILING_ATTRIBUTES
+from imsyn.notes.syntax.blocks import TRAILING_ATTRIBUTES
 
 _OLD_STAMP = re.compile(r"\s*\breviewed\s*=\s*[^\s,]*", re.IGNORECASE)
 

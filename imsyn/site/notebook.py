@@ -1,98 +1,113 @@
-"""The second phase: the pages' outlines, linked. Each part is worked out when it is first asked for."""
+"""The one pipeline behind build, serve, check, review and publish."""
 
-import functools
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+import fcntl
+import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from imsyn.core.problems import Failure, Mistake
-from imsyn.notes.document import PAGE
-from imsyn.record.folder import RunFolder
-from imsyn.record.results import Results
-from imsyn.site.bibliography import Work
-from imsyn.site.config import Config
-from imsyn.site.graph import Graph
-from imsyn.site.outline import Outline
-from imsyn.site.sources import Source
-from imsyn.site.targets import Node, Targets
-from imsyn.stats.runs import FoundRun, RunFinder
+import msgspec
+
+from imsyn.core.problems import Problem, error, raise_if_errors
+from imsyn.record.labels import count_text
+from imsyn.site.checking.pages import CHECK_PAGE
+from imsyn.site.checking.runs import CHECK_RUN
+from imsyn.site.checking.static import PUBLISH_STATIC
+from imsyn.site.engine.disk import signature_of
+from imsyn.site.engine.engine import Engine, Phase, Sink
+from imsyn.site.engine.step import Files
+from imsyn.site.engine.store import Damaged, Store
+from imsyn.site.linking.backlinks import FIND_BACKLINKS
+from imsyn.site.linking.foundations import FIND_WEAK_FOUNDATIONS
+from imsyn.site.linking.menu import MAKE_MENU
+from imsyn.site.reading.bibliography import READ_BIBLIOGRAPHY
+from imsyn.site.reading.config import CONFIG, CONFIG_AS_SAVED, DEFAULT_WRITER, PREVIEW, READ_CONFIG
+from imsyn.site.reading.pages import READ_PAGE
+from imsyn.site.reading.sources import FIND_PAGES, FIND_RUNS
+from imsyn.site.reading.templates import DEFAULT_THEME, READ_TEMPLATES
+from imsyn.site.rendering.entries import SUM_UP
+from imsyn.site.rendering.listings import LISTINGS
+from imsyn.site.rendering.pages import RENDER_PAGE
+from imsyn.site.search.index import DIVIDE_FOR_SEARCH, INDEX_PART
+
+Result = TypeVar("Result")
+
+FIND = Phase([READ_CONFIG, READ_BIBLIOGRAPHY, READ_TEMPLATES, FIND_PAGES, FIND_RUNS])
+READ = Phase([READ_PAGE])
+CHECK = Phase([CHECK_PAGE, CHECK_RUN, PUBLISH_STATIC], steps_worth_a_process=100)
+LINK = Phase([FIND_BACKLINKS, FIND_WEAK_FOUNDATIONS, MAKE_MENU, SUM_UP], steps_worth_a_process=200)
+RENDER = Phase([RENDER_PAGE, *LISTINGS.values(), DIVIDE_FOR_SEARCH])
+INDEX = Phase([INDEX_PART], steps_worth_a_process=1, max_processes=4)
+PHASES = (FIND, READ, CHECK, LINK, RENDER, INDEX)
+
+
+def discard(_step: str, _files: Files) -> dict[str, int]:
+    return {}
 
 
 class Notebook:
-    def __init__(
-        self,
-        root: Path,
-        config: Config,
-        works: dict[str, Work],
-        outlines: list[Outline],
-        preview: bool = False,
-    ) -> None:
-        """A `preview` shows drafts too. Otherwise they are only checked, and nothing shown can see them."""
-        self.root, self.config, self.works, self.preview = root, config, works, preview
-        self.outlines = outlines
-        self.shown = [page for page in outlines if preview or not page.draft]
-        self.targets = Targets(outlines)
-        self.results = functools.lru_cache(maxsize=64)(self._read_results)
+    """Each method brings its phases up to date, and hands the files that they make to the sink."""
 
-    def _read_results(self, source: Source) -> Results:
-        return Results.read(RunFolder(self.root / source.path))
+    def __init__(self, root: Path, store: Store | None = None, preview: bool = False) -> None:
+        self.root = root
+        self.engine = Engine(root, PHASES, _program(root), store)
+        self.engine.state(PREVIEW, "", preview)
+        self.engine.notice(self.engine.changed_paths())
 
-    def run_finder(self, page: Outline) -> RunFinder:
-        """Finds runs by name, as one page sees them."""
+    def read(self) -> None:
+        engine = self.engine
+        engine.run(FIND, discard)
+        if config := engine.reader().find(CONFIG_AS_SAVED):
+            engine.state(CONFIG, "", config)
+            engine.state(DEFAULT_WRITER, "", config.by)
+        elif not engine.reader().find(CONFIG):
+            raise_if_errors(self.problems())
+        engine.run(READ, discard)
 
-        def find(name: str | None) -> FoundRun:
-            if name is None and page.source.kind != "run":
-                raise Mistake("this page is not a run's", 'Say which run to read: `run="name"`.')
-            try:
-                source = page.source if name is None else self.targets.resolve_run(name, page).page.source
-                return FoundRun(source.id, self.results(source))
-            except Mistake as cause:
-                raise Mistake(cause.message, cause.hint or self.targets.hint_for(str(name))) from None
-            except Failure:
-                raise Mistake(f"the results of {source.id} can't be read") from None
+    def check(self, sink: Sink = discard) -> None:
+        """Finds every problem but those of the notebook's own templates, which only rendering can."""
+        self.read()
+        self.engine.run(CHECK, sink)
 
-        return find
+    def link(self) -> None:
+        self.engine.run(LINK, discard)
 
-    def node(self, page: Outline, block: int = PAGE) -> Node:
-        return self.targets.nodes[page.source][block]
+    def render(self, sink: Sink = discard) -> None:
+        self.engine.run(RENDER, sink)
 
-    def blocks(self, page: Outline) -> list[Node]:
-        return self.targets.nodes[page.source][:-1]
+    def index(self, sink: Sink) -> None:
+        self.engine.run(INDEX, sink)
 
-    def nodes(self) -> Iterator[Node]:
-        return (node for page in self.shown for node in self.targets.nodes[page.source])
+    def problems(self, strict: bool = False) -> list[Problem]:
+        """With `strict`, a warning outside a draft adds an error."""
+        reports = self.engine.reports()
+        problems = list(dict.fromkeys(problem for report in reports for problem in report.problems))
+        problems.sort(key=lambda problem: (problem.file or "", problem.line or 0))
+        published = {problem for report in reports if not report.is_draft for problem in report.problems}
+        if strict and published:
+            count = count_text(len(published), "problem")
+            problems.append(error(f"published pages have {count}, and --strict allows none"))
+        return problems
 
-    @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.targets, self.nodes())
 
-    @cached_property
-    def urls(self) -> dict[str, Outline]:
-        return {page.source.url: page for page in self.outlines}
+def with_notebook(root: Path, work: Callable[[Notebook], Result]) -> Result:
+    """Do some work on the notebook as the last build left it, once no other build is at work there."""
+    lock, store = os.open(root, os.O_RDONLY), Store(root / ".imsyn_cache/build.sqlite")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            return work(Notebook(root, store))
+        except Damaged:
+            store.ignore()
+            return work(Notebook(root, store))
+    finally:
+        store.close()
+        os.close(lock)
 
-    @cached_property
-    def runs(self) -> list[Outline]:
-        """Newest first."""
-        runs = [page for page in self.shown if page.run]
-        return sorted(runs, key=lambda page: (page.day, page.source.path), reverse=True)
 
-    @cached_property
-    def investigations(self) -> dict[str, Outline]:
-        found = {page.source.id: page for page in self.shown if page.source.kind == "investigation"}
-        return dict(sorted(found.items(), key=lambda item: item[0].split("/")))
-
-    def lineage(self, investigation: str) -> list[Outline]:
-        """An investigation and those that it is part of, outermost first."""
-        parts = investigation.split("/")
-        names = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
-        return [self.investigations[name] for name in names if name in self.investigations]
-
-    @cached_property
-    def members(self) -> dict[str, list[Outline]]:
-        """Each investigation's runs and pages, those of its parts included. Newest first."""
-        members = defaultdict(list)
-        for page in (*self.runs, *(page for page in self.shown if page.source.kind == "page")):
-            for investigation in self.lineage(page.investigation):
-                members[investigation.source.id].append(page)
-        return members
+def _program(root: Path) -> str:
+    """Stands for all that every step depends on: this program, its libraries and the default templates."""
+    package, libraries = Path(__file__).parents[1], Path(msgspec.__file__).parents[1]
+    files = sorted([*package.rglob("*.py"), *(DEFAULT_THEME / "templates").rglob("*")])
+    # Installing or upgrading any library touches the folder that holds them.
+    return f"{root} {libraries.stat().st_mtime_ns} {hash(tuple(signature_of(str(file)) for file in files))}"

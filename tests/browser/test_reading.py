@@ -59,7 +59,7 @@ def test_search_lands_on_the_block(open_page, site):
 
 
 def test_search_joins_the_parts_of_a_large_index(open_page, lab, monkeypatch):
-    monkeypatch.setattr("imsyn.site.search_index.PAGES_IN_A_PART", 2)
+    monkeypatch.setattr("imsyn.site.search.index.MAX_PAGES_IN_A_PART", 2)
     lab.write("site_src/site.yaml", "title: Lab\n")
     for number in range(12):
         lab.record(f"r{number}", f"{PUBLISHED}::: result Found {number}\nwalrus\n:::\n")

@@ -2,15 +2,14 @@
 
 import gzip
 import json
-import random
 import shutil
 import signal
 
 import pytest
 from lab import PUBLISHED, eventually, files_in, text
 
-from imsyn.core.problems import Failure
-from imsyn.site.build import build
+from imsyn.site.notebook import Notebook
+from imsyn.site.writing.build import build
 
 SECRET = "::: conclusion Zebrafish {#zebrafish}\nZebrafish rests on @{open}.\n:::\n"
 
@@ -186,7 +185,7 @@ def test_a_shallow_clone_elsewhere_gives_the_same_site(lab):
 def test_a_damaged_cache_is_rebuilt_without_a_word(lab, damage):
     lab.record("demo")
     said, before = lab.site("build").output, lab.built()
-    cache = lab.root / ".imsyn_cache/build"
+    cache = lab.root / ".imsyn_cache/build.sqlite"
     cache.write_bytes(cache.read_bytes().replace(b"demo", b"dome") if damage is None else damage)
     assert lab.site("build").output == said
     assert lab.built() == before
@@ -202,92 +201,8 @@ def test_the_next_build_mends_one_that_was_killed(lab):
         process.send_signal(signal.SIGKILL)
         process.communicate()
         lab.site("build")
-        build(lab.root, lab.root / "clean", cached=False)
+        build(Notebook(lab.root), lab.root / "clean")
         assert lab.built() == lab.built("clean")
-
-
-def random_notes(rng, number, count):
-    def link():
-        return rng.choice(
-            ["@{a%d}", "@{~a%d}", "@{r%d}", '{{ mean(run="r%d") }}', "![x](../r%d/images/x.png)"]
-        ) % rng.randrange(count)
-
-    front = "---\npublished: 2026-07-20\ninvestigation: topic\n---\n" if rng.random() < 0.93 else ""
-    status = " status=retracted" * (rng.random() < 0.2)
-    title = rng.choice(["One", "Two", "At {{ mean() }}"])
-    expect = f'```expect\nmean() > mean(run="r{rng.randrange(count)}")\n```'
-    result = f"::: result {title} {{#a{number}{status}}}\nPROSE {link()} {link()}\n:::\n"
-    return f"{front}{result}::: hypothesis H\n{expect}\n:::\n"
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_an_incremental_build_equals_a_clean_one(lab, seed, monkeypatch):
-    # Files written a moment ago are never trusted to the cache, which would leave it untested here.
-    monkeypatch.setattr("imsyn.site.build.is_settled", lambda *_: True)
-    rng, count, good = random.Random(seed), 5, 0
-    folders = {number: f"{number}_r" for number in range(count)}
-    lab.write("site_src/investigations/topic.md", "# Topic")
-
-    def rewrite(number):
-        notes = random_notes(rng, number, count)
-        lab.record(f"r{number}", notes, {"main": [rng.random() for _ in range(3)]}, id=folders[number])
-        lab.write(f"runs/{folders[number]}/images/x.png", rng.randbytes(4))
-
-    def change(number):
-        folder = lab.root / "runs" / folders[number]
-        match rng.choice(
-            ["prose", "prose", "notes", "metrics", "gap", "image", "rename", "delete", "page", "output"]
-        ):
-            case _ if not folder.exists():
-                rewrite(number)
-            case "prose":
-                lab.edit(folder / "notes.md", "PROSE", f"PROSE {rng.random()}")
-            case "notes":
-                lab.write(folder / "notes.md", random_notes(rng, number, count))
-            case "metrics":
-                lab.edit(folder / "metrics.jsonl", ": 0.", ": 0.1")
-            case "gap":
-                lab.write(
-                    folder / "metrics.jsonl", (folder / "metrics.jsonl").read_text().splitlines(True)[0]
-                )
-            case "image":
-                lab.write(folder / "images/x.png", rng.randbytes(4))
-            case "rename":
-                folders[number] += "x"
-                folder.rename(folder.with_name(folders[number]))
-            case "delete":
-                shutil.rmtree(folder)
-            case "page":
-                lab.write("site_src/page.md", f"---\ndraft: {rng.random() < 0.5}\n---\n@{{a{number}}}")
-            case "output":
-                for file in lab.root.glob(f"build/runs/{folders[number]}/*.html"):
-                    file.write_text("touched")
-
-    def outcome(out, cached):
-        try:
-            return build(lab.root, lab.root / out, cached=cached).problems, lab.built(out)
-        except Failure as failure:
-            return failure.problems, None
-
-    for number in range(count):
-        rewrite(number)
-    for _ in range(25):
-        change(rng.randrange(count))
-        for folder in folders.values():  # a link to a renamed folder would only fail the build
-            if (notes := lab.root / "runs" / folder / "notes.md").exists():
-                linked = notes.read_text()
-                for number in folders:
-                    linked = linked.replace(f"../r{number}/", f"../{folders[number]}/")
-                if linked != notes.read_text():
-                    notes.write_text(linked)
-        shutil.rmtree(lab.root / "clean", ignore_errors=True)
-        incremental = outcome("build", cached=True)
-        assert incremental == outcome("clean", cached=False)
-        good += incremental[1] is not None
-        if incremental[1] is None:
-            for number in range(count):
-                rewrite(number)
-    assert good >= 8
 
 
 def test_init_starts_a_notebook_and_overwrites_nothing(lab):

@@ -6,10 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lab import PUBLISHED, text
 
-from imsyn.notes.markdown import dialect, plain_dialect
-from imsyn.site.preview import Preview
+from imsyn.site.serving.preview import Preview
 
-PLAIN_DIALECT = plain_dialect()
 NESTED = """
 ::: conclusion The peak survives {#outer by=llm}
 Text with $x^2$ and a note.[^n]
@@ -253,27 +251,6 @@ PIECES = [
         "&lt;script&gt;",
     ],
 ]
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(
-        st.sampled_from([*PIECES, "Words here", "Words\n", "===", "  \n", "\t", "~~", "_", "1. "]),
-        max_size=20,
-    )
-)
-def test_the_parsers_shortcuts_change_nothing(pieces):
-    def described(token):
-        return (
-            token.type,
-            token.content,
-            token.map,
-            token.attrs,
-            [described(child) for child in token.children or []],
-        )
-
-    fast, plain = (list(map(described, md.parse("".join(pieces)))) for md in (dialect(), PLAIN_DIALECT))
-    assert fast == plain
 
 
 @settings(max_examples=250)

@@ -46,7 +46,7 @@ def test_a_save_by_rename_is_one_change_and_swap_files_are_none(lab):
     lab.site("build")
     lab.write("site_src/last.md", "Last.")
     eventually(lambda: get(address, "/last.html")[0] == 200)
-    assert json.loads(get(address, "/_news")[1])["version"] == 2
+    assert json.loads(get(address, "/_news")[1])["version"].endswith("-2")
 
 
 def test_watching_follows_links_data_settings_and_folders(lab):

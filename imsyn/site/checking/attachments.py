@@ -1,0 +1,114 @@
+"""The files that leave a run's folder with its page, and how the page shows them."""
+
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from imsyn.record.labels import trial_text
+from imsyn.record.results import Results
+from imsyn.site.checking.links import may_publish, unpublishable
+from imsyn.site.engine.facts import Table
+from imsyn.site.engine.step import Step
+from imsyn.site.reading.outline import Outline
+
+PUBLIC_FILES = ("experiment.yaml", "metrics.jsonl")
+PUBLIC_FOLDERS = ("images", "curves", "files")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif")
+MAX_PREVIEWS = 12
+MAX_PREVIEW_BYTES = 3000
+MAX_LISTED = 300
+
+
+@dataclass(slots=True)
+class Figure:
+    url: str
+    name: str
+    caption: str
+    size: tuple[int, int] | None  # known in advance, so that the page doesn't jump as it loads
+
+
+@dataclass(slots=True)
+class ShownFile:
+    url: str
+    label: str
+    text: str = ""
+    is_image: bool = False
+
+
+@dataclass(slots=True)
+class Attachments:
+    figures: list[Figure]
+    previews: list[ShownFile]
+    files: list[ShownFile]
+    unlisted: int
+    has_metrics: bool
+    has_experiment: bool
+
+
+ATTACHMENTS = Table("attachments", Attachments, bulky=True)  # by the source's path
+
+
+def public_files(step: Step, page: Outline) -> dict[str, Path]:
+    """By path within the run's folder."""
+    run = step.root / page.source.path
+    names = [name for name in PUBLIC_FILES if step.exists(run / name)]
+    names += (f"{folder}/{name}" for folder in PUBLIC_FOLDERS for name in step.files_in(run / folder))
+    files = {name: run / name for name in names}
+    # A file that becomes a link changes its times. A folder doesn't, so the step must ask about those.
+    links = [path for path in files.values() if not step.exists(path) or path.is_symlink()]
+    links += filter(step.is_link, [run, *(run / name for name in PUBLIC_FOLDERS if step.exists(run / name))])
+    refused = [link for link in links if not may_publish(step, link, page.draft)]
+    step.report(*map(unpublishable, refused))
+    return {} if refused else files
+
+
+def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:
+    captions = results.manifest.captions
+    figures, others = [], {}
+    for name, file in files.items():
+        if name.startswith("images/") and name.lower().endswith(IMAGE_SUFFIXES):
+            short = name.removeprefix("images/")
+            figures.append(Figure(quote(name), short, captions.get(short, ""), _png_size(file)))
+        elif name.startswith(("images/", "files/")):
+            others[name] = ShownFile(quote(name), name.partition("/")[2])
+    order = list(captions)
+    figures.sort(key=lambda figure: order.index(figure.name) if figure.name in order else len(order))
+
+    left_by_trials = set()
+    for trial in results.trials:
+        for name in set(trial.files) & others.keys():
+            where = trial_text(trial.arm, trial.point, trial.seed)
+            others[name].label = f"{where}: {name.split('/', 2)[-1]}"
+            left_by_trials.add(name)
+    # One seed of each arm, at its reported point, stands for the rest.
+    firsts = (cell.trials[min(cell.trials)] for cell in results.reported.values() if cell)
+    chosen = [name for trial in firsts for name in trial.files if name in others]
+    chosen += [name for name in others if name not in left_by_trials]
+    previews = [preview for name in chosen[:MAX_PREVIEWS] if (preview := _preview(others[name], files[name]))]
+    listed = list(others.values())[:MAX_LISTED]
+    return Attachments(
+        figures,
+        previews,
+        listed,
+        len(others) - len(listed),
+        "metrics.jsonl" in files,
+        "experiment.yaml" in files,
+    )
+
+
+def _preview(shown: ShownFile, file: Path) -> ShownFile | None:
+    if file.suffix.lower() in IMAGE_SUFFIXES:
+        return ShownFile(shown.url, shown.label, is_image=True)
+    with file.open("rb") as stream:
+        start = stream.read(MAX_PREVIEW_BYTES + 1)
+    if b"\0" in start or not start or file.suffix.lower() == ".pdf":
+        return None
+    text = start[:MAX_PREVIEW_BYTES].decode(errors="replace") + "…" * (len(start) > MAX_PREVIEW_BYTES)
+    return ShownFile(shown.url, shown.label, text)
+
+
+def _png_size(file: Path) -> tuple[int, int] | None:
+    with file.open("rb") as stream:
+        header = stream.read(24)
+    return struct.unpack(">II", header[16:]) if len(header) == 24 and header[12:16] == b"IHDR" else None

@@ -1,0 +1,116 @@
+"""What checking a page finds out. Later phases show it, and can no longer go wrong over the notes."""
+
+from collections import defaultdict
+from typing import Literal
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from imsyn.notes.tree import By
+from imsyn.site.engine.facts import Index, Table
+from imsyn.site.reading.bibliography import Work
+from imsyn.site.reading.outline import Place, path_of
+from imsyn.site.reading.registration import Change, Registration
+from imsyn.site.reading.sources import in_site_order
+from imsyn.stats.verdicts import BlockVerdict, Judgement
+
+Review = Literal["author", "reviewed", "unreviewed", "lapsed"]
+
+
+class Quote(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
+    """A block or page as it is named elsewhere. Its title keeps its provenance."""
+
+    url: str  # from the site's root
+    html: str
+    text: str
+    by: By
+    has_llm_text: bool  # for where spans can't be marked
+    kind: str
+    page: str  # the name of the page that a block is on
+    draft: bool
+    retracted: bool
+
+    @property
+    def title(self) -> Markup:
+        return Markup(self.html)
+
+
+class Claim(Struct, array_like=True, gc=False):
+    """How a block stands."""
+
+    quote: Quote
+    verdict: BlockVerdict | None
+    registration: Registration | None
+    review: Review
+    within: str = ""  # the kind of block that it is nested in
+
+
+class Number(Struct, array_like=True, gc=False):
+    text: str
+    sources: str  # the expression, and the trials that it reads
+
+
+class Resolved(Struct):
+    """What a page's slots and links stand for, each by what was written. Wrong ones are left out."""
+
+    references: dict[str, Place] = {}
+    numbers: dict[str, Number] = {}
+    judgements: dict[str, Judgement] = {}
+    works: dict[str, Work] = {}
+    addresses: dict[str, str] = {}
+
+    def number_text(self, expression: str) -> str:
+        return self.numbers[expression].text if expression in self.numbers else "?"
+
+
+class Checked(Struct):
+    resolved: Resolved
+    claims: dict[str, Claim]  # by the block's id
+    changes: dict[str, list[Change]]  # since each was registered
+    withdrawn: list[tuple[str, Claim]]  # hypotheses that were registered and then deleted, with their words
+    refers_to: dict[str, list[Place]]  # by the block's id, and "" for the page's own prose
+
+
+class Edge(Struct, array_like=True, gc=False):
+    source: Place
+    target: Place
+    refers: bool  # it makes a backlink
+    depends: bool  # a weakness of the target is one of the source
+
+
+class Incoming(Struct):
+    """By each place on one page."""
+
+    referrers: dict[Place, list[Place]]
+    dependants: dict[Place, list[Place]]
+
+
+def _by_target(by_page: list[list[Edge]]) -> Incoming:
+    incoming = Incoming(defaultdict(list), defaultdict(list))
+    for edges in sorted(by_page, key=lambda edges: in_site_order(path_of(edges[0].source))):
+        for edge in edges:
+            if edge.refers:
+                incoming.referrers[edge.target].append(edge.source)
+            if edge.depends:
+                incoming.dependants[edge.target].append(edge.source)
+    return incoming
+
+
+class Weakness(Struct, array_like=True, gc=False):
+    place: Place
+    reason: str  # it completes "This block …"
+
+
+WEAKNESS_KINDS = ("retracted", "differs", "incomplete")
+
+
+def _in_order(by_page: list[list[Weakness]]) -> list[Weakness]:
+    weaknesses = [weakness for each in by_page for weakness in each]
+    return sorted(weaknesses, key=lambda weakness: in_site_order(path_of(weakness.place)))
+
+
+# These are stated only for pages that are shown.
+CHECKED = Table("checked", Checked, bulky=True)  # by the source's path
+QUOTES = Table("quote", Quote)  # by place
+INCOMING = Index("incoming", list[Edge], _by_target)  # by the path of the page that the edges lead to
+WEAKNESSES = Index("weaknesses", list[Weakness], _in_order)  # by kind

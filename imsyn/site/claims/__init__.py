@@ -1,1 +1,0 @@
-"""Claims that check themselves: live numbers, verdicts, registration, review and weak foundations."""

@@ -1,0 +1,114 @@
+"""Facts are what steps tell each other. Each knows who stated it and who has read it."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct, msgpack
+
+from imsyn.site.engine.store import Store
+
+Value = TypeVar("Value")
+Whole = TypeVar("Whole")
+
+
+class Table(Generic[Value]):
+    """A kind of fact: for each key, one step states one value. Values are never changed once stated."""
+
+    def __init__(self, name: str, kind: type[Value], bulky: bool = False) -> None:
+        """`bulky` values are decoded for each use, since all of them together would fill the memory."""
+        self.name, self.kind, self.bulky = name, kind, bulky
+
+    def fact(self, key: str) -> str:
+        return f"{self.name} {key}"
+
+    def decode(self, stated: list[bytes]) -> Any:
+        return self.decoder.decode(stated[0]) if stated else None
+
+    @cached_property
+    def decoder(self) -> "msgpack.Decoder[Value]":
+        return msgpack.Decoder(self.kind)
+
+
+class Index(Table[Value], Generic[Value, Whole]):
+    """A kind of fact that many steps add to. Readers get what `combine` makes of all that they added."""
+
+    def __init__(self, name: str, kind: type[Value], combine: Callable[[list[Value]], Whole]) -> None:
+        super().__init__(name, kind)
+        self.combine = combine
+
+    def decode(self, stated: list[bytes]) -> Whole:
+        return self.combine(list(map(self.decoder.decode, stated)))
+
+
+class _Record(Struct, array_like=True, gc=False):
+    stated: dict[str, bytes] = {}  # by the step that stated it. Comparing bytes tells whether it changed
+    readers: set[str] = set()
+
+
+_records = msgpack.Decoder(_Record)
+
+
+class Facts:
+    def __init__(self, store: Store | None) -> None:
+        self._store = store
+        self._records: dict[str, _Record] = {}
+        self._values: dict[str, Any] = {}
+        self._unsaved: set[str] = set()
+
+    def value(self, table: Table[Any], fact: str) -> Any:
+        if fact in self._values:
+            return self._values[fact]
+        stated = self._record(fact).stated
+        value = table.decode([stated[step] for step in sorted(stated)])
+        if not table.bulky:
+            self._values[fact] = value
+        return value
+
+    def state(self, fact: str, step: str, encoded: bytes | None) -> bool:
+        """None takes back what the step stated. Returns whether that changes the fact."""
+        stated = self._record(fact).stated
+        if stated.get(step) == encoded:
+            return False
+        if encoded is None:
+            del stated[step]
+        else:
+            stated[step] = encoded
+        self._values.pop(fact, None)
+        self._unsaved.add(fact)
+        return True
+
+    def subscribe(self, step: str, facts: set[str]) -> None:
+        for fact in facts:
+            if step not in (readers := self._record(fact).readers):
+                readers.add(step)
+                self._unsaved.add(fact)
+
+    def unsubscribe(self, step: str, fact: str) -> bool:
+        """Returns whether the fact still has readers."""
+        readers = self._record(fact).readers
+        readers.discard(step)
+        self._unsaved.add(fact)
+        return bool(readers)
+
+    def take_readers(self, fact: str) -> set[str]:
+        """For a fact that has changed. Those that still need it subscribe again when they run."""
+        record = self._record(fact)
+        readers, record.readers = record.readers, set()
+        self._unsaved.add(fact)
+        return readers
+
+    def unsaved(self) -> tuple[Iterator[tuple[str, bytes]], set[str]]:
+        """The records to write, and those to remove."""
+        unused = {fact for fact in self._unsaved if self._records[fact] == _UNUSED}
+        encode = msgpack.Encoder().encode
+        return ((fact, encode(self._records[fact])) for fact in sorted(self._unsaved - unused)), unused
+
+    def _record(self, fact: str) -> _Record:
+        if (record := self._records.get(fact)) is None:
+            stored = self._store and self._store.get(fact)
+            record = self._records[fact] = _records.decode(stored) if stored else _Record()
+        return record
+
+
+_UNUSED = _Record()

@@ -1,0 +1,1 @@
+"""The third phase: what follows from all the pages' references together."""

@@ -1,0 +1,1 @@
+"""The first phase: each source is read on its own."""

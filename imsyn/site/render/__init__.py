@@ -1,1 +1,0 @@
-"""Turns a linked notebook into the files of the site, checking each page as it goes."""

@@ -1,0 +1,1 @@
+"""Takes the engine's files to a folder, and from there to a remote."""
