@@ -93,6 +93,8 @@ class Builder:
                 elif "offset" in token.meta:
                     self.line = self._paragraph.line_at(token.meta["offset"])
                 nodes += self.converters.get(kind, Builder._ordinary)(self, token)
+                if not (token.block or token.map or token.children):
+                    self.line += token.content.count("\n")  # as where a live number wraps
         self.by = outer
         self.depth -= 1
         return nodes

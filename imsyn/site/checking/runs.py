@@ -39,7 +39,7 @@ def _check_run(step: Step, page: Outline) -> None:
     results = results_of(step, source)
     if not page.shown:
         return
-    step.state(RUNS, source.path, _summary(results, _status(step, page, results.manifest)))
+    step.state(RUNS, source.path, _summary(results, _status(step, page, results)))
     if results.manifest.verification_differs:
         weakness = Weakness(place_of(source.path), "gave other results when it was run again")
         step.state(WEAKNESSES, "differs", [weakness])
@@ -67,13 +67,13 @@ def published_manifest(step: Step, manifest: Manifest) -> Manifest:
     return structs.replace(manifest, code=there(manifest.code), history=history)
 
 
-def _status(step: Step, page: Outline, manifest: Manifest) -> str:
-    if manifest.status != "running":
-        return manifest.status
+def _status(step: Step, page: Outline, results: Results) -> str:
+    if results.status != "running":
+        return results.status
     if not step.get(PREVIEW):
         return "unfinished"  # a built page outlives the moment, so it can't say that a run is still going
     step.is_volatile = True  # a runner that is killed touches no file
-    return RunFolder(step.root / page.source.path).live_status(manifest)
+    return results.live_status(RunFolder(step.root / page.source.path))
 
 
 def _summary(results: Results, status: str) -> RunSummary:

@@ -10,7 +10,7 @@ from imsyn.record.results import Results
 
 
 @dataclass(slots=True)
-class Sitting:
+class LaunchView:
     action: str
     time: datetime
     seeds: int
@@ -25,7 +25,7 @@ class ReplicateView:
     fetch: str  # commands that get and install the code
     command: str
     has_experiment: bool
-    history: list[Sitting]
+    history: list[LaunchView]
     other_code: list[tuple[str, Code]]  # trials that were not made on the pinned code, and what they were
 
 
@@ -34,9 +34,9 @@ def view_replicate(results: Results, manifest: Manifest, has_experiment: bool) -
     code = manifest.code or Code()
     if manifest.origin == "import" and not (code.commit and has_experiment):
         return None
-    counts = Counter(trial.sitting for trial in results.trials)
+    counts = Counter(trial.launch for trial in results.trials)
     history = [
-        Sitting(
+        LaunchView(
             event.action,
             event.time,
             event.seeds,
@@ -74,7 +74,7 @@ def _other_code(results: Results, manifest: Manifest) -> list[tuple[str, Code]]:
         if event.code:
             arms: dict[str, set[int]] = {}
             for trial in results.trials:
-                if trial.sitting == index:
+                if trial.launch == index:
                     arms.setdefault(trial.arm, set()).add(trial.seed)
             which = "; ".join(
                 f"{arm}, seeds {', '.join(map(str, sorted(seeds)[:50]))}" for arm, seeds in arms.items()
