@@ -4,6 +4,7 @@ python benchmarks/site_speed.py --runs 1000
 """
 
 import argparse
+import itertools
 import os
 import shutil
 import socket
@@ -12,10 +13,12 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from edits import EDITS, add_draft, prose
 from synthetic import Writer, run_id, write
 from timing import Cost, measure
 
@@ -48,15 +51,11 @@ class Tool:
         os.sync()
         return measure(self.build.split(), self.folder)
 
-    def edit(self, run: int) -> str:
-        """Change a word in the prose of a run's last block, and return the new word."""
-        file, word = self.folder / self.notes.format(run_id(run)), f"edit{time.time_ns()}"
-        start, _, end = file.read_text().rpartition("`,")
-        file.write_text(f"{start}` {word} `x`,{end}")
-        return word
+    def notes_of(self, run: int) -> Path:
+        return self.folder / self.notes.format(run_id(run))
 
-    def rebuild(self, run: int) -> Cost:
-        self.edit(run)
+    def rebuild(self, edit: Callable[[Path, int], object], run: int) -> Cost:
+        edit(self.notes_of(run), run)
         return measure(self.build.split(), self.folder)
 
     def save_to_served(self, run: int, saves: int) -> list[float]:
@@ -69,7 +68,7 @@ class Tool:
                 wait_for(url, f"r{run}-b8")
                 for _ in range(saves):
                     time.sleep(2)
-                    delays.append(wait_for(url, self.edit(run)))
+                    delays.append(wait_for(url, prose(self.notes_of(run), run)))
                 return delays
             finally:
                 server.kill()
@@ -89,6 +88,7 @@ def prepare(top: Path, runs: int, with_peers: bool) -> tuple[Tool, list[Tool]]:
     Writer(top / "imsyn", top / "plain" if with_peers else None).write_site(runs)
     serve, outputs = "imsyn-site serve --watch --port {}", ("build", ".imsyn_cache")
     ours, peers = Tool("imsyn", top / "imsyn", "imsyn-site build", serve, "runs/{}/notes.md", outputs), []
+    add_draft(ours.notes_of(0))
     for name in filter(shutil.which, ("mkdocs", "zensical", "hugo") * with_peers):
         folder = top / name
         if name == "hugo":
@@ -126,16 +126,24 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    parser.add_argument("--only", choices=["search", "no-search"], help="one half of the measurements")
     options = parser.parse_args()
-    edited = options.runs // 2
+    edited = itertools.count(options.runs // 2, 3)  # each round edits another run
 
     def in_turns(title, tools, action):
-        rounds = [{tool.name: action(tool) for tool in tools} for _ in range(options.repeats)]
+        runs = itertools.islice(edited, options.repeats)
+        rounds = [{tool.name: action(tool, run) for tool in tools} for run in runs]
         peak = max(costs["imsyn"].megabytes for costs in rounds)
         report(
             f"{title} (imsyn's peak: {peak:.0f} MB)",
             {name: [c[name].seconds for c in rounds] for name in rounds[0]},
         )
+
+    def builds(kind, clean_peers, edit_peers):
+        in_turns(f"Clean build, {kind}", clean_peers, lambda tool, _: tool.clean_build())
+        for name, edit in EDITS.items():
+            title = f"Build after {name}, {kind}"
+            in_turns(title, edit_peers, lambda tool, run, edit=edit: tool.rebuild(edit, run))
 
     with tempfile.TemporaryDirectory() as temporary:
         ours, peers = prepare(Path(temporary), options.runs, not options.alone)
@@ -143,15 +151,15 @@ def main() -> None:
         def among(*names: str) -> list[Tool]:
             return [ours, *(peer for peer in peers if peer.name in names)]
 
-        in_turns("Clean build, search included", among("mkdocs", "zensical"), Tool.clean_build)
-        in_turns("Build after an edit, search included", among("zensical"), lambda tool: tool.rebuild(edited))
-        saves = {
-            tool.name: tool.save_to_served(edited, 3 * options.repeats) for tool in among("zensical", "hugo")
-        }
-        report("Save to changed page served", saves)
-        write(ours.folder / "site_src/site.yaml", "title: Benchmark\nsearch: false\n")
-        in_turns("Clean build, no search", among("hugo"), Tool.clean_build)
-        in_turns("Build after an edit, no search", among("hugo"), lambda tool: tool.rebuild(edited))
+        if options.only != "no-search":
+            builds("search included", among("mkdocs", "zensical"), among("zensical"))
+        if options.only != "search":
+            write(ours.folder / "site_src/site.yaml", "title: Benchmark\nsearch: false\n")
+            builds("no search", among("hugo"), among("hugo"))
+            write(ours.folder / "site_src/site.yaml", "title: Benchmark\n")
+            run, saves = next(edited), 3 * options.repeats
+            delays = {tool.name: tool.save_to_served(run, saves) for tool in among("zensical", "hugo")}
+            report("Save to changed page served", delays)
 
 
 if __name__ == "__main__":

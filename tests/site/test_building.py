@@ -2,14 +2,17 @@
 
 import gzip
 import json
+import re
 import shutil
 import signal
+import time
 
 import pytest
 from lab import PUBLISHED, eventually, files_in, text
 
 from imsyn.site.notebook import Notebook
 from imsyn.site.writing.build import build
+from imsyn.site.writing.output import Output
 
 SECRET = "::: conclusion Zebrafish {#zebrafish}\nZebrafish rests on @{open}.\n:::\n"
 
@@ -216,3 +219,73 @@ def test_init_starts_a_notebook_and_overwrites_nothing(lab):
     before = files_in(lab.root)
     lab.site("init")
     assert files_in(lab.root) == before
+
+
+def test_of_two_builds_at_once_one_waits(lab):
+    for number in range(150):
+        lab.record(f"r{number}")
+    builds = [lab.start("imsyn-site", "build") for _ in range(3)]
+    assert [process.communicate()[0] for process in builds] == ["Built 150 pages into build\n"] * 3
+    build(Notebook(lab.root), lab.root / "clean")
+    assert lab.built() == lab.built("clean")
+
+
+@pytest.mark.parametrize(
+    "front",
+    ["draft: true\ntitle: a: b\n---", "title: [\nDraft: yes\npublished: 2026-01-01\n---", "draft: true"],
+)
+def test_a_slip_in_a_draft_pages_front_matter_is_only_a_warning(lab, front):
+    lab.write("site_src/plans.md", f"---\n{front}\nZebrafish.")
+    assert re.search(r"site_src/plans.md:\d: warning: ", lab.site("build", "--strict").output)
+    assert b"zebrafish" not in searchable_bytes(lab.built())
+
+
+def test_an_edit_renders_only_the_pages_that_show_it(lab, monkeypatch):
+    for number in range(8):
+        lab.record(f"r{number}", f"{PUBLISHED}::: result Title {{#a{number}}}\nProse.\n:::\n")
+    lab.record("draft", "")
+    lab.edit("runs/r1/notes.md", "Prose.", "Prose @{a0}.")
+    rendered, stage = [], Output.stage
+
+    def noting(self, step, files):
+        rendered.extend(name.split("/")[1] for name in files if re.fullmatch(r"runs/.+/index.html", name))
+        return stage(self, step, files)
+
+    def rendered_after(edit, *arguments, **options):
+        edit(*arguments, **options)
+        time.sleep(0.03)  # a file written a moment ago is read again by the next build too
+        rendered.clear()
+        lab.site("build")
+        return sorted(rendered)
+
+    monkeypatch.setattr(Output, "stage", noting)
+    assert len(rendered_after(lambda: None)) == 8
+    assert rendered_after(lambda: None) == []
+    assert rendered_after(lab.edit, "runs/r0/notes.md", "Prose", "Other prose") == ["r0"]
+    assert rendered_after(lab.edit, "runs/r0/notes.md", "Title", "Other title") == ["r0", "r1"]
+    assert rendered_after(lab.edit, "runs/r2/notes.md", "Prose", "@{a1}") == ["r0", "r1", "r2"]
+    assert rendered_after(lab.edit, "runs/r0/metrics.jsonl", "1.0", "1.5") == ["r0"]
+    assert rendered_after(lab.edit, "runs/draft/metrics.jsonl", "1.0", "1.5") == []
+    assert rendered_after(lab.record, "new") == ["new"]
+    assert rendered_after(lab.write, "site_src/templates/runs.html", "Mine") == []
+    assert rendered_after(lab.write, "site_src/references.bib", "@misc{a, title={A}}") == []
+
+
+def test_a_bug_in_one_of_the_builds_processes_is_not_swallowed(lab):
+    for number in range(120):
+        lab.record(f"r{number}")
+    program = """if True:
+        import os
+        from imsyn.cli.site import main
+        from imsyn.site.engine import engine
+        from imsyn.site.reading import pages
+
+        def parse(*arguments, parent=os.getpid(), parse=pages.parse_notes):
+            assert os.getpid() == parent, "only in a child"
+            return parse(*arguments)
+
+        pages.parse_notes, engine.usable_cores = parse, lambda: 2
+        main(["build"])
+    """
+    assert "only in a child" in lab.command("python", "-c", program, fails=True).output
+    assert not (lab.root / "build").exists()

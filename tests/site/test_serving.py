@@ -1,6 +1,7 @@
 import http.client
 import json
 import shutil
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -54,19 +55,19 @@ def test_watching_follows_links_data_settings_and_folders(lab):
     lab.record("two", arms={"main": [7.0]})
     address = lab.serve("--watch")
 
-    def shows(words, path="/runs/one/"):
-        eventually(lambda: words in get(address, path)[1])
+    def one_shows(words, path="/runs/one/"):
+        shows(address, words, path)
 
-    shows(">7.00<")
+    one_shows(">7.00<")
     lab.record("two", PUBLISHED + "@{r}", arms={"main": [9.0]})
-    shows(">9.00<")
-    shows("Referenced by (1 direct)")
+    one_shows(">9.00<")
+    one_shows("Referenced by (1 direct)")
     lab.write("site_src/site.yaml", "title: Renamed\n")
-    shows("Renamed")
+    one_shows("Renamed")
     (lab.root / "runs/two").rename(lab.root / "runs/moved")
-    shows("runs/moved/index.html")
+    one_shows("runs/moved/index.html")
     shutil.rmtree(lab.root / "runs/moved")
-    shows("no run is called `two`", "/_news")
+    one_shows("no run is called `two`", "/_news")
     assert get(address, "/runs/moved/")[0] == 404
 
 
@@ -74,3 +75,56 @@ def test_watching_follows_links_data_settings_and_folders(lab):
 def test_without_a_notebook_the_commands_say_how_to_start_one(lab, arguments):
     shutil.rmtree(lab.root / "site_src")
     assert "`imsyn-site init` starts one" in lab.site(*arguments, fails=True).output
+
+
+def shows(address, words, path="/runs/demo/"):
+    eventually(lambda: words in get(address, path)[1])
+
+
+def test_watching_outlives_the_folder_of_runs_and_a_visit_to_an_old_commit(lab):
+    before_any_run = lab.commit()
+    lab.record("demo", PUBLISHED + "First.")
+    lab.commit()
+    address = lab.serve("--watch")
+    shows(address, "First.")
+
+    shutil.rmtree(lab.root / "runs")
+    eventually(lambda: get(address, "/runs/demo/")[0] == 404)
+    assert not (lab.root / "runs").exists()
+    lab.record("demo", PUBLISHED + "Second.")
+    shows(address, "Second.")
+
+    lab.commit()
+    lab.git("checkout", before_any_run)
+    eventually(lambda: get(address, "/runs/demo/")[0] == 404)
+    lab.git("checkout", "main")
+    shows(address, "Second.")
+    lab.edit("runs/demo/notes.md", "Second", "Third")
+    shows(address, "Third.")
+
+
+def test_a_linked_file_is_followed_wherever_it_lies(lab):
+    lab.record("demo", PUBLISHED + "![a](../../figures/deep/a.png)")
+    address = lab.serve("--watch")
+    shows(address, "there is no such file", "/_news")
+    for content in ("added", "replaced"):
+        version = json.loads(get(address, "/_news")[1])["version"]
+        lab.write("figures/deep/a.png", content)
+        shows(address, content, "/linked/figures/deep/a.png")
+        eventually(lambda: json.loads(get(address, "/_news")[1])["version"] != version)  # noqa: B023
+    assert json.loads(get(address, "/_news")[1])["problems"] == []
+
+
+def test_a_run_that_comes_and_goes_while_it_is_read_does_not_stop_the_server(lab):
+    lab.record("demo")
+    address = lab.serve("--watch")
+    for number in range(40):
+        lab.record("fleeting", PUBLISHED + "@{demo}")
+        lab.write("runs/fleeting/files/a.txt", "text")
+        get(address, "/runs/fleeting/")
+        time.sleep(number / 2000)
+        shutil.rmtree(lab.root / "runs/fleeting")
+        assert get(address, "/runs/fleeting/")[0] in (200, 404)
+    lab.record("demo", PUBLISHED + "Still here.")
+    shows(address, "Still here.")
+    eventually(lambda: not json.loads(get(address, "/_news")[1])["problems"])

@@ -11,7 +11,10 @@
   const wasReloaded = sessionStorage.getItem("imsyn reloading") === key;
   sessionStorage.removeItem("imsyn reloading");
   const kept = (wasReloaded && JSON.parse(sessionStorage.getItem(key))) || { open: {} };
-  let restoredTo;
+  let hasMoved = !wasReloaded;
+  for (const type of ["wheel", "touchmove", "keydown", "pointerdown", "hashchange"]) {
+    addEventListener(type, () => (hasMoved = true), { passive: true });
+  }
 
   function nameOf(details) {
     const section = details.closest("[id]");
@@ -19,13 +22,11 @@
   }
 
   function restorePlace() {
-    if (!wasReloaded || (restoredTo !== undefined && scrollY !== restoredTo)) return;
-    scrollTo({ top: kept.top, behavior: "instant" });
-    restoredTo = scrollY;
+    if (!hasMoved) scrollTo({ top: kept.top, behavior: "instant" });
   }
 
   function reload() {
-    if (scrollY !== restoredTo) kept.top = scrollY;
+    if (hasMoved) kept.top = scrollY;
     sessionStorage.setItem(key, JSON.stringify(kept));
     sessionStorage.setItem("imsyn reloading", key);
     history.scrollRestoration = "manual";
