@@ -32,7 +32,8 @@ def choose_device(wanted: str | None) -> tuple[str, str]:
 def device_details(device: str) -> dict[str, str]:
     import torch
 
-    return {"gpu": torch.cuda.get_device_name(device)} if device.startswith("cuda") else {}
+    gpu = {"gpu": torch.cuda.get_device_name(device)} if device.startswith("cuda") else {}
+    return gpu | {"threads": "1"}  # as the trainer sets them
 
 
 def _usable_devices() -> list[str]:

@@ -58,8 +58,10 @@ def resume(run: str, **options: Any) -> None:
     from imsyn.cli.training import train_more
     from imsyn.exp.design.extension import recorded_experiment
     from imsyn.record.folder import find_run
+    from imsyn.record.journal import recover_runs
 
     root = find_root()
+    recover_runs(root)
     folder = find_run(root, run)
     train_more(root, folder, recorded_experiment(folder, root), None, **options)
 
@@ -80,11 +82,13 @@ def extend(run: str, replicates: int | None, file: Path | None, **options: Any) 
     from imsyn.exp.design.experiment import read_experiment
     from imsyn.exp.design.extension import merged, recorded_experiment, with_replicates
     from imsyn.record.folder import find_run
+    from imsyn.record.journal import recover_runs
     from imsyn.record.manifest import read_manifest
 
     if not (replicates or file):
         raise click.UsageError("Say what to add, with --replicates or --from.")
     root = find_root()
+    recover_runs(root)
     folder = find_run(root, run)
     experiment = recorded_experiment(folder, root)
     if file:
@@ -127,17 +131,16 @@ def plot(run: str) -> None:
 @device_option
 def verify(run: str, sample: int, everything: bool, workers: int | None, device: str | None) -> None:
     """Run trials again from the pinned commit, and compare. The page shows the outcome."""
-    from imsyn.exp.running.verify import verify_run
+    from imsyn.exp.verifying.verify import verify_run
     from imsyn.record.folder import find_run
-    from imsyn.record.labels import count_text
+    from imsyn.record.provenance import verification_details, verified_count
 
     root = find_root()
-    verified = verify_run(root, find_run(root, run), None if everything else sample, workers, device)
-    for line in verified.differences[:20] + (verified.environment_changes if verified.differences else []):
+    verification = verify_run(root, find_run(root, run), None if everything else sample, workers, device)
+    click.echo(f"{verification.outcome}: {verified_count(verification)} run again")
+    for line in verification_details(verification):
         click.echo(line)
-    outcome, trials = verified.verification.outcome, verified.verification.trials
-    click.echo(f"{outcome}: {count_text(trials, 'trial')} run again")
-    sys.exit(outcome == "differs")
+    sys.exit({"differs": 1, "could not run": 3}.get(verification.outcome, 0))
 
 
 @exp.command(epilog=example("imsyn exp new demo"))

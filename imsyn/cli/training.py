@@ -16,8 +16,10 @@ from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.figures.drawing import draw_run
+from imsyn.exp.pinning.warnings import pinning_warnings
 from imsyn.exp.running.plan import Plan, make_plan
 from imsyn.exp.running.runner import continue_run, start_run
+from imsyn.exp.workers.pool import UNDELIVERED
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.manifest import read_manifest
@@ -64,9 +66,9 @@ def train_more(
     device: str | None,
     **where: Any,
 ) -> None:
-    plan = make_plan(
-        experiment, root, device=device or read_manifest(folder.manifest).device or None, **where
-    )
+    manifest = read_manifest(folder.manifest)
+    threads = manifest.environment.get("threads")
+    plan = make_plan(experiment, root, device=device or manifest.device or None, threads=threads, **where)
     with _progress(plan) as progress:
         continue_run(folder, plan, progress, allow_changed_code, source)
     _conclude(folder, plan)
@@ -78,18 +80,25 @@ def _sweep_text(sweep: dict[str, list[object]]) -> str:
 
 def _conclude(folder: RunFolder, plan: Plan) -> None:
     results = Results.read(folder)
-    print_results(results)
-    code = results.manifest.code
-    if code is None or code.commit is None:
-        click.echo("\nThe code isn't pinned: this folder has no git commit.")
-    elif code.dirty:
-        click.echo("\nThis run was made on uncommitted code, and its page will say so.")
-    click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
-    with RunWriter.reopen(folder) as writer, chdir(plan.root):
-        draw_run(writer, plan.task)
+    try:  # before anything is printed, since a closed pipe ends the command
+        with RunWriter.reopen(folder) as writer, chdir(plan.root):
+            draw_run(writer, plan.task)
+    finally:
+        print_results(results)
+        _print_caveats(folder, results)
+        click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
     if failed := sum(trial.metrics is None for trial in results.trials):
         hint = f"`imsyn exp resume {folder.id}` tries again."
         raise Failure(error(f"{count_text(failed, 'trial')} failed", hint))
+
+
+def _print_caveats(folder: RunFolder, results: Results) -> None:
+    for warning in pinning_warnings(folder.root, results):
+        click.echo(f"\n{warning}")
+    if (spare := folder.work / UNDELIVERED).exists():
+        click.echo(
+            f"\nTrials wrote to files that you changed meanwhile. Theirs are in {os.path.relpath(spare)}"
+        )
 
 
 @contextmanager

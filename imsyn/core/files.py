@@ -1,6 +1,8 @@
 """Reading users' files, and writing ours so that no reader sees half of one."""
 
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from imsyn.core.problems import Failure, error
@@ -31,6 +33,23 @@ def write_atomically(path: Path, content: bytes) -> None:
     try:
         partial.write_bytes(content)
         partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """Give a file a second name, replacing what had it. Where the disk can't do that, it is copied."""
+    with suppress(FileNotFoundError):
+        if os.path.samestat(source.stat(), target.lstat()):
+            return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{os.getpid()}.linking")
+    try:
+        try:
+            partial.hardlink_to(source)
+        except OSError:
+            shutil.copy2(source, partial)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 
 MASK = "***"
+SNAPSHOTS = "imsyn/snapshot-"  # how their folders begin, within git's own
 
 _SECRET_NAME = re.compile(
     r"(password|passwd|passphrase|apikey|authorization)$"
@@ -93,6 +94,9 @@ def mask_credentials(text: str) -> str:
 
 def portable(text: str, root: Path) -> str:
     """Text with paths in the notebook made relative, and the home folder written `~`."""
+    if SNAPSHOTS in text:  # a path in a snapshot ends with the whole path that it stands for
+        around = "|".join(re.escape(str(folder)) for folder in (root, *root.parents))
+        text = re.sub(rf"{_PATH_START}(?:{around})[^\s:,]*?/{SNAPSHOTS}\w+/tree(?=/)", "", text)
     for folder, inside, itself in ((root, "", "."), (Path.home(), "~/", "~/")):
         if folder != folder.parent:
             start = rf"{_PATH_START}{re.escape(str(folder))}"

@@ -21,7 +21,7 @@ Params = dict[str, Any]
 Goal = Literal["max", "min"]
 Checkpoint = Literal["last", "best"]
 Status = Literal["running", "interrupted", "failed", "complete"]
-VerifyOutcome = Literal["identical", "differs", "differs in another environment"]
+VerifyOutcome = Literal["identical", "differs", "differs in another environment", "could not run"]
 
 
 class Arm(Struct):
@@ -79,13 +79,38 @@ class Launch(Struct, omit_defaults=True):
     # These two are given where they differ from the manifest's.
     code: Code | None = None
     environment: dict[str, str] = {}
+    # Files are named from the repository's top; others are `input NAME` and `package NAME`.
+    changed: list[str] = []  # what differed from the run's, where that was allowed
+    digests: dict[str, str] = {}  # of uncommitted code, and of whatever else the trials read
+    unpinned: list[str] = []  # what the trials used, apart from code, that the commit doesn't hold
 
 
-class Verification(Struct):
+class Difference(Struct):
+    trial: str
+    metric: str
+    was: float | int | None
+    again: float | int | None
+    seed_sd: float | None  # at that trial's point
+
+    @property
+    def size(self) -> float:
+        return math.inf if self.was is None or self.again is None else abs(self.again - self.was)
+
+
+class Verification(Struct, omit_defaults=True):
     time: datetime
     outcome: VerifyOutcome
-    trials: int
+    trials: int  # that ran again
     environment: dict[str, str] = {}
+    of: int = 0  # the finished trials that the run then had
+    compared: list[str] = []  # metrics
+    skipped: list[str] = []
+    differences: list[Difference] = []  # the largest
+    differing: list[str] = []  # the trials that differed with nothing to explain it
+    cleared: list[str] = []  # those that had differed before, and now agreed
+    circumstances: list[str] = []  # what was not as in the run
+    obstacles: list[str] = []  # why trials could not run
+    unpinned: list[str] = []
 
 
 class Manifest(Struct, kw_only=True, omit_defaults=True):
@@ -111,9 +136,12 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     setup: list[SetupRow] = []
     evaluation: str = ""
     install: str = ""
+    lacks_imsyn: bool = False  # whether `install` leaves it out, for want of a public source
+    submodules: bool = False  # whether the commit has any
     device: str = ""  # as it was asked for, if it was. Later launches ask for the same
     command: str = ""  # how a script that ran itself was started
     captions: dict[str, str] = {}  # by file name in images/
+    drawn_from: dict[str, int] = {}  # for each image that imsyn drew, how many trials had results by then
     environment: dict[str, str] = {}
     history: list[Launch] = []
     verifications: list[Verification] = []
@@ -137,16 +165,24 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
         return len(self.seeds) * sum(arm.size() for arm in self.arms.values()) + extra
 
     @property
+    def differing_trials(self) -> set[str]:
+        """Those that gave other results when run again, and have not given the same since."""
+        trials: set[str] = set()
+        for each in self.verifications:
+            trials = (trials - set(each.cleared)) | set(each.differing)
+        return trials
+
+    @property
     def verification_differs(self) -> bool:
-        """A later sample that happens to agree clears nothing, unless it is at least as large."""
-        decided = [each for each in self.verifications if each.outcome != "differs in another environment"]
-        return any(
-            each.outcome == "differs"
-            and not any(
-                later.outcome == "identical" and later.trials >= each.trials for later in decided[index:]
-            )
-            for index, each in enumerate(decided)
-        )
+        """The first release didn't record which trials differed, so only running them all clears those."""
+        unnamed = False
+        for each in self.verifications:
+            all_agreed = each.outcome == "identical" and each.trials >= (each.of or self.planned_trials)
+            unnamed = (unnamed and not all_agreed) or (each.outcome == "differs" and not each.differing)
+        return unnamed or bool(self.differing_trials)
+
+    def unpinned_of(self, launch: int) -> list[str]:
+        return self.history[launch].unpinned if launch < len(self.history) else []
 
     def code_of(self, launch: int) -> Code | None:
         return (self.history[launch].code if launch < len(self.history) else None) or self.code

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from imsyn.core.files import read_text, write_atomically
+from imsyn.core.files import read_text
 from imsyn.core.problems import Failure, error
 from imsyn.record.manifest import MAX_TRIALS, Params
 
@@ -30,11 +30,8 @@ class TrialRecord(Struct, omit_defaults=True, gc=False):
     curve: str | None = None  # paths within the run folder
     examples: str | None = None
     files: list[str] = []
+    changed: list[str] = []  # code or inputs that were edited since the launch, and may have reached it
     seeded: bool = True  # if not, `seed` only numbers a repeat, which has nothing in common with another's
-
-    @property
-    def sitting(self) -> int:
-        return self.launch
 
     @property
     def key(self) -> Hashable:
@@ -99,15 +96,6 @@ def _finite(text: str) -> float | None:
 def encode_lines(rows: Iterable[Any]) -> bytes:
     """JSON Lines, with non-finite numbers as null."""
     return msgspec.json.Encoder().encode_lines(rows)
-
-
-def append_trial(path: Path, trial: TrialRecord) -> None:
-    with path.open("ab") as file:
-        file.write(encode_lines([trial]))
-
-
-def write_trials(path: Path, trials: Iterable[TrialRecord]) -> None:
-    write_atomically(path, encode_lines(trials))
 
 
 def finish_last_line(path: Path) -> None:

@@ -15,11 +15,12 @@ from imsyn.record.checkpoint import rewind_to_best
 from imsyn.record.curves import decode_curve
 from imsyn.record.discovered import DiscoveredArms
 from imsyn.record.folder import RunFolder, create_run, trial_name
+from imsyn.record.journal import Journal
 from imsyn.record.labels import trial_text
 from imsyn.record.manifest import Launch, Manifest, encode_manifest, now, read_manifest
 from imsyn.record.rules import check_name, check_seed, final_status, lacks_metric, unknown_names
 from imsyn.record.starter_notes import start_notes
-from imsyn.record.trials import TrialRecord, append_trial, finish_last_line, read_trials, write_trials
+from imsyn.record.trials import TrialRecord, encode_lines, read_trials
 
 SECONDS_BETWEEN_SAVES = 1  # of a manifest whose sweeps grow with every trial
 
@@ -44,7 +45,8 @@ class RunWriter:
         self.finished: set[Hashable] = set()  # the keys of trials that have their metrics
         self._failed: set[Hashable] = set()
         self._discovered = DiscoveredArms(manifest.across) if manifest.origin == "script" else None
-        self._recording, self._saved_at = False, 0.0
+        self._journal: Journal | None = None  # while trials are being recorded
+        self._saved_at = 0.0
 
     @classmethod
     def create(cls, root: Path, manifest: Manifest, registered: str | None = None) -> Self:
@@ -67,6 +69,7 @@ class RunWriter:
     def reopen(cls, folder: RunFolder) -> Self:
         with ExitStack() as held:
             held.enter_context(folder.locked())
+            Journal(folder).recover()
             manifest, trials = read_manifest(folder.manifest), read_trials(folder.metrics)
             writer = cls(folder, manifest, held.pop_all())
         for trial in trials:
@@ -83,11 +86,12 @@ class RunWriter:
         """Begin to record. `experiment` is the text of the file that would make the trials again."""
         self.manifest.history.append(launch)
         self.manifest.status, self.manifest.finished = "running", None
+        journal = Journal(self.folder)
+        journal.begin()
+        self._journal = journal
         if experiment is not None:
             self.save_file(self.folder.experiment, experiment.encode())
-        finish_last_line(self.folder.metrics)
         self.save_manifest()
-        self._recording = True
 
     def check_new(self, trial: TrialRecord) -> None:
         """Refuse a trial that can't be added. A script asks before it trains."""
@@ -98,6 +102,7 @@ class RunWriter:
 
     def add(self, outcome: Outcome) -> None:
         """Record a trial. A script's has all its parameters as its point, and keeps those that vary."""
+        assert self._journal, "trials are added after a launch"
         trial = outcome.record
         self.check_new(trial)
         key, name = trial.key, trial_name(trial.arm, trial.point, trial.seed)
@@ -117,10 +122,10 @@ class RunWriter:
             self.save_file(self.folder.path / trial.files[-1], content)
         # The line goes last: a trial counts only once all its files are there.
         if self._discovered and self._discovered.place(trial):
-            write_trials(self.folder.metrics, self._discovered.trials())
+            self._journal.replace_trials(encode_lines(self._discovered.trials()))
             self.save_manifest()
         else:
-            append_trial(self.folder.metrics, trial)
+            self._journal.append_trial(encode_lines([trial]))
             if self._discovered and time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                 self.save_manifest()
         self._count(key, trial)
@@ -141,11 +146,11 @@ class RunWriter:
 
     def close(self) -> None:
         with self._held:
-            if self._recording:
+            if self._journal:
                 self._end(stopped=True)
 
     def save_file(self, path: Path, content: bytes) -> None:
-        write_atomically(path, content)
+        (self._journal.write if self._journal else write_atomically)(path, content)
 
     def save_manifest(self) -> None:
         self._update_arms()
@@ -163,10 +168,12 @@ class RunWriter:
         (self._failed if trial.metrics is None else self.finished).add(key)
 
     def _end(self, stopped: bool) -> None:
-        self._recording = False
         stopped |= len(self.finished) + len(self._failed) < self.manifest.planned_trials
         self.manifest.status = final_status(stopped, bool(self._failed) or self.manifest.crashed)
         self.save_manifest()
+        journal, self._journal = self._journal, None
+        if journal:
+            journal.end()
 
 
 def _settle_options(root: Path, manifest: Manifest) -> list[Mistake]:

@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers on loopback. Each worker has a clone of its own, and no shared folder."""
 
 import json
+import os
 import subprocess
 
 import psutil
@@ -18,6 +19,7 @@ def train(trial):
     (trial.dir / "show/sample.txt").write_text(str(score))
 """
 COMMAND = "name: line\ncommand: python echo.py {seed}\nmetric: score\ngoal: max\nreplicates: 3"
+THREADED = "name: threads\ncommand: python threads.py\nmetric: score\ngoal: max"
 BUILT_IN = "name: gpt\ntask: agreement\nmetric: seen_match\ngoal: max\nparams: {width: 16, steps: 5}"
 
 
@@ -26,13 +28,14 @@ def cluster(lab):
     """The scheduler's address, and the two workers."""
     lab.write("task.py", SHOWING)
     lab.write("echo.py", "import json, sys; print(json.dumps({'score': int(sys.argv[1])}))")
+    lab.write("threads.py", "import json, os; print(json.dumps({'score': os.getenv('OMP_NUM_THREADS', 0)}))")
     lab.commit()
     file = lab.root.parent / "scheduler.json"
     quiet = {"stdout": subprocess.DEVNULL}
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     lab.start("dask", "scheduler", "--port", 0, "--scheduler-file", file, *local, **quiet)
     address = json.loads(eventually(lambda: file.exists() and file.read_text()))["address"]
-    workers = []
+    workers, quiet["env"] = [], os.environ | {"OMP_NUM_THREADS": "3"}
     for name in ("one", "two"):
         lab.git("clone", ".", f"../{name}")
         options = ["--nthreads", 1, "--no-nanny", "--local-directory", lab.root.parent / "scratch", *local]
@@ -65,7 +68,11 @@ def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_does(lab, cluster)
         remote = lab.train(experiment, SHOWING, "--scheduler", address)
         assert remote.metrics == lab.train(experiment, SHOWING).metrics
 
+    threaded = lab.train(THREADED, SHOWING, "--scheduler", address)
+    assert threaded.metrics == {("main", 42): {"score": 3}}
+    assert lab.exp("verify", threaded.path).stdout.startswith("identical")
+
     lab.write("../two/task.py", TASK)
     refused = lab.train(EXPERIMENT, SHOWING, "--scheduler", address, fails=True)
-    assert "a worker's code differs from the run's" in lab.last.output
+    assert "a worker's code differs from the run's: task.py" in lab.last.output
     assert refused is None or not refused.lines

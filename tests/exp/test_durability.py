@@ -125,3 +125,12 @@ def test_changed_code_needs_a_flag_and_the_page_says_which_trials_used_it(lab):
     assert json.dumps(run.manifest) == manifest
     lab.exp("extend", "demo", "--replicates", 4, "--allow-changed-code")
     assert f"{commit[:7]}: narrow, seeds 45; wide, seeds 45" in text(lab.page(run).find(id="_replicate"))
+
+
+def test_figures_are_drawn_though_nobody_reads_the_output(lab):
+    run = lab.train(commit=True)
+    before = (run.path / "images/comparison_score.png").read_bytes()
+    runner = lab.start("imsyn", "exp", "extend", "demo", "--replicates", 5)
+    runner.stdout.close()  # as `head` does
+    runner.wait()
+    assert (run.path / "images/comparison_score.png").read_bytes() != before

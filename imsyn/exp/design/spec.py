@@ -67,6 +67,9 @@ class Spec(_Section, kw_only=True):
     env: Annotated[dict[str, str], Meta(description="Environment variables for each trial.")] = {}
     extract: Annotated[dict[str, str], Meta(description="For each metric, a pattern to find in output.")] = {}
     timeout: Annotated[float | None, Meta(description="Seconds after which a trial is stopped.")] = None
+    in_place: Annotated[bool, Meta(description="Run in the working tree, and not in a snapshot of it.")] = (
+        False
+    )
     workers: Annotated[int, Meta(ge=1, description="Trials to run at once.")] | None = None
     install: Annotated[str | None, Meta(description="The install line of the Replicate section.")] = None
 

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from imsyn.exp.tasks.task import Task
@@ -20,14 +21,25 @@ def draw_run(writer: RunWriter, task: Task | None = None) -> list[str]:
     from imsyn.exp.figures.standard import STYLE, standard_figures
 
     results = Results.read(writer.folder)
+    drawn, earlier = [], set(writer.manifest.drawn_from)
     try:
         with matplotlib.rc_context(STYLE):
-            drawn = [save_figure(writer, *pair) for pair in standard_figures(results, writer.folder).items()]
+            drawn += _save_all(writer, standard_figures(results, writer.folder))
             if task and any(results.reported.values()):
-                drawn += (save_figure(writer, *pair) for pair in task.draw_figures(results).items())
+                drawn += _save_all(writer, task.draw_figures(results))
+        for file in earlier.difference(drawn):  # nothing would ever bring these up to date
+            (writer.folder.images / Path(file).name).unlink(missing_ok=True)
+            del writer.manifest.drawn_from[file]
+            writer.manifest.captions.pop(file, None)
     finally:
         writer.save_manifest()
     return drawn
+
+
+def _save_all(writer: RunWriter, figures: dict[str, "Figure"]) -> list[str]:
+    files = [save_figure(writer, name, figure) for name, figure in figures.items()]
+    writer.manifest.drawn_from |= dict.fromkeys(files, len(writer.finished))
+    return files
 
 
 def save_figure(writer: RunWriter, name: str, figure: "Figure") -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from imsyn.core.git import ask_git
+from imsyn.core.git import ask_git, remote_address
 from imsyn.core.privacy import is_secret, scrub, without_secrets
 from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import read_experiment
@@ -14,7 +14,8 @@ from imsyn.exp.importing.rows import short_name
 from imsyn.exp.importing.table import TableReader
 from imsyn.exp.importing.tensorboard import read_logs
 from imsyn.exp.pinning.checkout import Checkout
-from imsyn.exp.pinning.environment import install_lines
+from imsyn.exp.pinning.install import Install
+from imsyn.exp.pinning.pin import Pin
 from imsyn.record.discovered import DiscoveredArm
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import value_text
@@ -49,6 +50,9 @@ def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> R
     _check_trials(found.trials, source)
     arms = _arms(found.trials, root)
     experiment = read_experiment(about.experiment, root) if about.experiment else None
+    checkout = Checkout(root)
+    code = _pinned(checkout, about.commit) if about.commit else None
+    install = Pin(checkout, experiment.text, {}).install(experiment.spec) if experiment else Install("")
     manifest = new_manifest(
         about.name,
         found.metric,
@@ -58,8 +62,10 @@ def import_run(root: Path, source: Path, columns: Columns, about: Backfill) -> R
         baseline=about.baseline,
         checkpoint=about.checkpoint,
         across=[short_name(name) for name in about.across],
-        code=_pinned(root, about.commit) if about.commit else None,
-        install=(experiment.spec.install or install_lines(root)) if experiment else "",
+        code=code,
+        submodules=bool(code and checkout.submodules(code.commit)),
+        install=install.lines,
+        lacks_imsyn=install.lacks_imsyn,
     )
     with RunWriter.create(root, manifest) as writer:
         writer.launch(Launch("run", manifest.started), experiment.text if experiment else None)
@@ -106,8 +112,7 @@ def _arms(trials: list[FoundTrial], root: Path) -> dict[str, Arm]:
     }
 
 
-def _pinned(root: Path, commit: str) -> Code:
-    if full := ask_git(root, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}"):
-        here = Checkout(root).snapshot()
-        return Code(here.repo, full, folder=here.folder)
+def _pinned(checkout: Checkout, commit: str) -> Code:
+    if full := ask_git(checkout.root, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}"):
+        return Code(remote_address(checkout.root), full, folder=checkout.folder)
     raise Failure(error(f"this repository has no commit `{commit}`", "Fetch it, or check --commit."))

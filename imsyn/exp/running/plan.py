@@ -13,19 +13,20 @@ from imsyn.core.privacy import with_home, without_secrets
 from imsyn.core.problems import raise_if_errors
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.design.extension import with_pinned_baseline
-from imsyn.exp.pinning.checkout import Checkout, checkout_for
 from imsyn.exp.pinning.environment import describe_environment
 from imsyn.exp.pinning.inputs import fetch_inputs
+from imsyn.exp.pinning.threads import every_core, thread_limit
+from imsyn.exp.pinning.workspace import Workspace
 from imsyn.exp.running.setup_rows import setup_rows
 from imsyn.exp.tasks.load import load_task
 from imsyn.exp.tasks.task import Hardware, Task
 from imsyn.exp.tasks.values import for_trial
-from imsyn.exp.workers.cluster import Cluster
+from imsyn.exp.workers.cluster import Cluster, Order
 from imsyn.exp.workers.jobs import Job, WorkerSetup
-from imsyn.exp.workers.pool import run_locally
-from imsyn.record.manifest import Code, SetupRow
+from imsyn.exp.workers.pool import Report, run_locally, set_up_in
+from imsyn.record.folder import RunFolder
+from imsyn.record.manifest import SetupRow
 from imsyn.record.trials import trial_key
-from imsyn.record.writer import Outcome
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Plan:
         while batch := list(itertools.islice(jobs, self.hardware.together)):
             yield batch
 
-    def worker_setup(self, work: Path) -> WorkerSetup:
+    def worker_setup(self) -> WorkerSetup:
         spec = self.experiment.spec
         env = {"PYTHONUNBUFFERED": "1", "PYTHONHASHSEED": "0"}
         if self.hardware.workers > 1:
@@ -53,20 +54,22 @@ class Plan:
             env["OMP_WAIT_POLICY"] = "PASSIVE"
         env = {name: value for name, value in env.items() if name not in os.environ}
         env |= {name: with_home(value) for name, value in spec.env.items()}
-        text, device = self.experiment.text, self.hardware.device
-        return WorkerSetup(text, str(self.root), str(work), self.inputs, device, env, spec.timeout)
+        threads = self.hardware.details["threads"]
+        return WorkerSetup(self.experiment.text, self.hardware.device, env, spec.timeout, threads)
 
-    def outcomes(
-        self, work: Path, done: Collection[Hashable], code: Code | None, checkout: Checkout
-    ) -> Generator[Outcome]:
-        """Train all that is not done."""
+    def workspace(self, *other_experiment_files: Path) -> Workspace:
+        in_place = self.experiment.spec.in_place or self.cluster is not None  # whose workers make their own
+        return Workspace(self.experiment, self.root, self.inputs, list(other_experiment_files), in_place)
+
+    def train(
+        self, folder: RunFolder, done: Collection[Hashable], workspace: Workspace, digests: dict[str, str]
+    ) -> Generator[Report]:
+        """Train all that is not done. `digests` are of the files that every machine must have alike."""
+        setup, batches, pin = self.worker_setup(), self.batches(done), workspace.pin
         if self.cluster is None:
-            return run_locally(self.worker_setup(work), self.batches(done), self.hardware.workers)
-        files = [os.path.relpath(file, self.root) for file in checkout.experiment_files]
-        return self.cluster.run(self.worker_setup(work), self.batches(done), code, files)
-
-    def checkout(self, *other_experiment_files: Path) -> Checkout:
-        return checkout_for(self.experiment, self.root, other_experiment_files)
+            return run_locally(set_up_in(workspace, setup, folder), workspace, batches, self.hardware.workers)
+        files = [os.path.relpath(file, self.root) for file in pin.checkout.experiment_files]
+        return self.cluster.run(Order(setup, folder.id, pin.code, digests, files), batches)
 
     def environment(self) -> dict[str, str]:
         here = {} if self.cluster else describe_environment()
@@ -89,7 +92,9 @@ def make_plan(
     workers: int | None = None,
     device: str | None = None,
     scheduler: str | None = None,
+    threads: str | None = None,
 ) -> Plan:
+    """`threads` are those that a run began with, if this carries one on."""
     # Where imsyn is run without activating its environment, `python` in a command still means something.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
     experiment = with_pinned_baseline(experiment, root)
@@ -103,6 +108,8 @@ def make_plan(
             (arm, point, task.describe(for_trial(params) | inputs))
             for arm, point, params in experiment.cells()
         ]
+    asked = thread_limit(experiment.spec.env) or thread_limit(os.environ) or threads
+    hardware.details["threads"] = asked or hardware.details.get("threads") or every_core()
     if not cluster:
         hardware.workers = min(workers or experiment.spec.workers or hardware.workers, experiment.size)
     setup = setup_rows([(arm, point, description.setup) for arm, point, description in described])

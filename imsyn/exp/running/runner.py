@@ -6,12 +6,13 @@ from typing import Protocol
 
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.exp.design.extension import check_extends
-from imsyn.exp.pinning.checkout import Checkout
-from imsyn.exp.pinning.environment import install_lines
+from imsyn.exp.pinning.pin import Usage
+from imsyn.exp.pinning.workspace import Workspace
 from imsyn.exp.running.plan import Plan
 from imsyn.exp.running.repeats import repeats_earlier_run
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code, Launch, Manifest, new_manifest, now
+from imsyn.record.provenance import names_text
 from imsyn.record.starter_notes import notes_beside
 from imsyn.record.trials import TrialRecord
 from imsyn.record.writer import RunWriter
@@ -27,23 +28,26 @@ def start_run(plan: Plan, progress: Progress) -> RunFolder:
     experiment, spec = plan.experiment, plan.experiment.spec
     file = experiment.source.file.resolve()
     registered = notes_beside(file)
-    checkout = plan.checkout()
-    manifest = new_manifest(
-        spec.name,
-        spec.metric,
-        spec.goal,
-        code=checkout.snapshot(),
-        install=install_lines(plan.root) if spec.install is None else spec.install,
-        environment=plan.environment(),
-        device=plan.asked_device,
-        source=file.relative_to(plan.root).as_posix() if file.is_relative_to(plan.root) else "",
-        recipe=experiment.recipe,
-        checkpoint=spec.checkpoint,
-        across=spec.across,
-    )
-    with RunWriter.create(plan.root, manifest, registered) as writer:
-        launch = Launch("run", manifest.started, spec.replicates, experiment.size)
-        _train(writer, launch, plan, checkout, progress)
+    with plan.workspace() as workspace:
+        pin, install = workspace.pin, workspace.pin.install(spec)
+        manifest = new_manifest(
+            spec.name,
+            spec.metric,
+            spec.goal,
+            code=pin.code,
+            submodules=bool(pin.submodules),
+            install=install.lines,
+            lacks_imsyn=install.lacks_imsyn,
+            environment=plan.environment(),
+            device=plan.asked_device,
+            source=file.relative_to(plan.root).as_posix() if file.is_relative_to(plan.root) else "",
+            recipe=experiment.recipe,
+            checkpoint=spec.checkpoint,
+            across=spec.across,
+        )
+        with RunWriter.create(plan.root, manifest, registered) as writer:
+            launch = Launch("run", manifest.started, spec.replicates, experiment.size)
+            _train(writer, launch, plan, workspace, progress)
     return writer.folder
 
 
@@ -57,49 +61,64 @@ def continue_run(
         check_extends(experiment, manifest)
         if manifest.status == "complete" and not any(plan.batches(writer.finished)):
             return
-        checkout = plan.checkout(plan.root / manifest.source, *filter(None, [source]))
-        other_code = None if checkout.holds(manifest.code) else checkout.snapshot()
-        if other_code and not changed_code:
-            raise Failure(_code_changed(folder, manifest.code or Code()))
         grew = experiment.size > manifest.planned_trials
-        launch = Launch(
-            "extend" if grew else "resume", now(), len(experiment.seeds), experiment.size, other_code
-        )
+        launch = Launch("extend" if grew else "resume", now(), len(experiment.seeds), experiment.size)
         if (environment := plan.environment()) != manifest.environment:
             launch.environment = environment
         if not manifest.history:
             manifest.history.append(
                 Launch("run", manifest.started, len(manifest.seeds), manifest.planned_trials)
             )
-        _train(writer, launch, plan, checkout, progress)
+        if not manifest.drawn_from:  # the first release didn't say, and its figures may be behind already
+            manifest.drawn_from = dict.fromkeys(
+                manifest.captions, len(writer.finished) if manifest.finished else 0
+            )
+        with plan.workspace(plan.root / manifest.source, *filter(None, [source])) as workspace:
+            launch.changed = workspace.pin.differences(manifest.code, _digests_of(manifest))
+            if launch.changed and not changed_code:
+                raise Failure(_code_changed(folder, launch.changed))
+            launch.code = workspace.pin.code if launch.changed else None
+            _train(writer, launch, plan, workspace, progress)
 
 
-def _code_changed(folder: RunFolder, code: Code) -> Problem:
-    message = f"the code has changed since {folder.id} began at commit {(code.commit or '')[:7]}"
+def _digests_of(manifest: Manifest) -> dict[str, str]:
+    """Of all that the run's trials have used while on its own code."""
+    launches = [launch for launch in reversed(manifest.history) if launch.code is None]
+    return {name: digest for launch in launches for name, digest in launch.digests.items()}
+
+
+def _code_changed(folder: RunFolder, names: list[str]) -> Problem:
+    message = f"the code has changed since {folder.id} began: {names_text(names, most=20)}"
     hint = "Go back to that code, or pass --allow-changed-code: the page then says which trials used which."
     return error(message, hint)
 
 
-def _train(writer: RunWriter, launch: Launch, plan: Plan, checkout: Checkout, progress: Progress) -> None:
+def _train(writer: RunWriter, launch: Launch, plan: Plan, workspace: Workspace, progress: Progress) -> None:
     """Bring the folder in line with the plan, then train until done or stopped."""
-    folder, manifest = writer.folder, writer.manifest
-    code = launch.code or manifest.code
-    if code and code.dirty:
-        checkout.save_patch(folder.patch(len(manifest.history)))
+    folder, manifest, pin = writer.folder, writer.manifest, workspace.pin
+    code = launch.code or manifest.code or Code()
+    pin.begin(launch, folder.patch(len(manifest.history)))
     _adopt_plan(manifest, plan)
     writer.launch(launch, plan.experiment.text)
     progress.start(folder, sum(map(len, plan.batches(writer.finished))))
+    digests = dict(launch.digests) if launch.code else _digests_of(manifest)
+    usage, conflicts = Usage(), list[str]()
     try:
-        with closing(plan.outcomes(folder.work, writer.finished, code, checkout)) as outcomes:
-            for outcome in outcomes:
-                writer.add(outcome)
-                progress.advance(outcome.record)
+        with closing(plan.train(folder, writer.finished, workspace, digests)) as reports:
+            for report in reports:
+                if report.usage != usage:
+                    usage, conflicts = report.usage, report.usage.add_to(launch, code)
+                    writer.save_manifest()
+                for outcome in report.outcomes:
+                    outcome.record.changed = outcome.record.changed + conflicts
+                    writer.add(outcome)
+                    progress.advance(outcome.record)
     finally:
+        if not plan.cluster:
+            workspace.sync()
+            workspace.usage.add_to(launch, code)
         if folder.registered.exists() and not manifest.repeat:
-            manifest.repeat = repeats_earlier_run(folder, checkout.holds)
-        # Each trial of a command reads its code afresh, so an edit meanwhile may have reached some.
-        if plan.experiment.spec.command and code and not checkout.holds(code):
-            code.dirty = True
+            manifest.repeat = repeats_earlier_run(folder, pin.has_code)
     writer.finish()
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from imsyn.core.privacy import MASK, is_secret, mask_arguments, without_secrets
+from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.tasks.values import non_finite_text
 
 
@@ -41,12 +42,24 @@ def _plain(value: Any) -> Any:
     return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", str(value))
 
 
-def own_command(root: Path) -> str:
+def own_command(checkout: Checkout) -> str:
     """How this script was started, as a reader would type it at the notebook's root."""
-    arguments = [without_secrets(argument, root) for argument in mask_arguments(sys.orig_argv[1:])]
-    here = os.path.relpath(Path.cwd(), root)
+    start = _starting_folder()
+    # An editor names the script in full, and a reader's clone lies elsewhere.
+    inside = re.compile(rf"(?<![\w./-]){re.escape(str(checkout.top))}(/[^,:]*|$)")
+    relative = [inside.sub(lambda path: os.path.relpath(path[0], start), each) for each in sys.orig_argv[1:]]
+    arguments = [without_secrets(argument, start) for argument in mask_arguments(relative)]
+    here = os.path.relpath(start, checkout.root)
     # Quoting would keep the shell from expanding `~`.
     words = [
         f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word) for word in arguments
     ]
     return ("" if here == "." else f"cd {shlex.quote(here)}\n") + " ".join(["python", *words])
+
+
+def _starting_folder() -> Path:
+    """Where the script was started, even if it has changed folder since, as Hydra may."""
+    typed, file = Path(sys.argv[0]), str(sys.modules["__main__"].__file__)
+    if not typed.is_absolute() and file.endswith(f"/{typed}"):
+        return Path(file.removesuffix(str(typed))).resolve()
+    return Path.cwd()

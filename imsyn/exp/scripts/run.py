@@ -1,9 +1,10 @@
 """`imsyn.run`: recording from a script or Jupyter notebook that does its own looping."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,16 @@ from imsyn.core.problems import Mistake
 from imsyn.core.root import find_root
 from imsyn.exp.figures.drawing import draw_run, save_figure
 from imsyn.exp.pinning.checkout import Checkout
-from imsyn.exp.pinning.environment import describe_environment, install_lines
+from imsyn.exp.pinning.environment import describe_environment
+from imsyn.exp.pinning.pin import Pin
+from imsyn.exp.pinning.threads import every_core, thread_limit
+from imsyn.exp.pinning.warnings import pinning_warnings
+from imsyn.exp.scripts.activity import ScriptWatch
 from imsyn.exp.scripts.arguments import own_command, recordable
 from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.exp.workers.jobs import Job, exception_text
 from imsyn.record.manifest import Checkpoint, Goal, Launch, new_manifest
+from imsyn.record.results import Results
 from imsyn.record.rules import lacks_metric
 from imsyn.record.trials import TrialRecord
 from imsyn.record.writer import RunWriter
@@ -27,8 +33,8 @@ if TYPE_CHECKING:
 class Run:
     """A run being recorded. `imsyn.run` makes one."""
 
-    def __init__(self, root: Path, writer: RunWriter) -> None:
-        self._root, self._writer = root, writer
+    def __init__(self, root: Path, writer: RunWriter, watch: ScriptWatch) -> None:
+        self._root, self._writer, self._watch = root, writer, watch
 
     @property
     def dir(self) -> Path:
@@ -60,7 +66,9 @@ class Run:
             failure = exception_text(cause, self._root)
             raise
         finally:
-            self._writer.add(job.outcome(trial, self._root, time.perf_counter() - started, failure))
+            outcome = job.outcome(trial, self._root, time.perf_counter() - started, failure)
+            outcome.record.changed = self._watch.changed()
+            self._writer.add(outcome)
 
     def save_figure(self, figure: "Figure", name: str, caption: str = "") -> Path:
         """Put a matplotlib figure on the run's page."""
@@ -88,32 +96,40 @@ def run(
     script = getattr(sys.modules["__main__"], "__file__", None)
     from_script = script is not None and Path(script).is_file() and "ipykernel" not in sys.modules
     checkout = Checkout(root, entry=Path(script).resolve() if script and from_script else None)
+    pin = Pin(checkout, " ".join(map(repr, sys.argv[1:])), inputs={})
+    install = pin.install()
     manifest = new_manifest(
         name,
         metric,
         goal,
         origin="script",
-        code=checkout.snapshot(),
+        code=pin.code,
+        submodules=bool(pin.submodules),
         report=[report] if isinstance(report, str) else list(report),
         baseline=baseline,
         x=x,
         checkpoint=checkpoint,
         across=[across] if isinstance(across, str) else list(across),
-        install=install_lines(root),
-        command=own_command(root) if from_script else "",
-        environment=describe_environment(),
+        install=install.lines,
+        lacks_imsyn=install.lacks_imsyn,
+        command=own_command(checkout) if from_script else "",
+        environment=describe_environment() | {"threads": thread_limit(os.environ) or every_core()},
     )
     with _raising_value_errors():
         writer = RunWriter.create(root, manifest)
-    with writer:
-        if manifest.code and manifest.code.dirty:
-            checkout.save_patch(writer.folder.patch(0))
-        writer.launch(Launch("run", manifest.started))
+    launch = Launch("run", manifest.started)
+    with writer, closing(ScriptWatch(pin, from_script)) as watch:
+        pin.begin(launch, writer.folder.patch(0))
+        watch.usage().add_to(launch, pin.code)
+        writer.launch(launch)
         try:
             with _finishing(writer):
-                yield Run(root, writer)
+                yield Run(root, writer, watch)
         finally:
+            watch.usage().add_to(launch, pin.code)
             draw_run(writer)
+            for caveat in pinning_warnings(root, Results.read(writer.folder)):
+                print(f"imsyn: {caveat}", file=sys.stderr)
 
 
 @contextmanager

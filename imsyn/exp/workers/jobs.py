@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from imsyn.core.files import visible_files
-from imsyn.core.privacy import scrub, without_secrets
+from imsyn.core.privacy import portable, scrub, without_secrets
 from imsyn.exp.tasks.examples import logged_examples
 from imsyn.exp.tasks.trial import CURVE_FILE, Trial
 from imsyn.record.folder import trial_name
@@ -21,12 +21,15 @@ class WorkerSetup(Struct):
     """What a worker needs to know once."""
 
     experiment: str
-    root: str
-    work: str
-    inputs: dict[str, str]
     device: str
     env: dict[str, str]
     timeout: float | None
+    threads: str
+    # These are paths on the worker's own machine.
+    root: str = ""
+    cwd: str = ""  # the root, or its copy in a snapshot
+    work: str = ""
+    inputs: dict[str, str] = {}
 
 
 class Job(Struct):
@@ -68,7 +71,8 @@ def exception_text(cause: BaseException, root: Path) -> str:
     places = [
         f" ({frame.filename}:{frame.lineno})"
         for frame in traceback.extract_tb(cause.__traceback__)
-        if Path(frame.filename).is_relative_to(root) and "site-packages" not in frame.filename
+        if not portable(frame.filename, root).startswith(("/", "~", "<"))
+        and "site-packages" not in frame.filename
     ]
     return f"{type(cause).__name__}: {cause}{''.join(places[-1:])}"
 

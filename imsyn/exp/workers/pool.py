@@ -14,12 +14,23 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 
-from msgspec import msgpack
+from msgspec import Struct, msgpack, structs
 
+from imsyn.exp.pinning.pin import Usage
+from imsyn.exp.pinning.threads import thread_variables
+from imsyn.exp.pinning.workspace import Workspace
 from imsyn.exp.tasks.command import exit_text
 from imsyn.exp.workers.descendants import descendants, end_descendants, new_mark
 from imsyn.exp.workers.jobs import Job, WorkerSetup
+from imsyn.record.folder import RunFolder
 from imsyn.record.writer import Outcome
+
+UNDELIVERED = "undelivered"  # in a run's work/
+
+
+class Report(Struct):
+    outcomes: list[Outcome]
+    usage: Usage  # of all trials so far in the workspace that they ran in
 
 
 class Worker:
@@ -36,7 +47,7 @@ class Worker:
             descriptors = [theirs.fileno(), their_lifeline.fileno()]
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "imsyn.exp.workers.process", *map(str, descriptors), self.mark],
-                cwd=setup.root,
+                cwd=setup.cwd,
                 env=os.environ | setup.env | {self.mark: "1"},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
@@ -98,8 +109,30 @@ class Worker:
             self.connection.send_bytes(msgpack.encode(message))
 
 
-def run_locally(setup: WorkerSetup, batches: Iterator[list[Job]], size: int) -> Generator[Outcome]:
-    """Each outcome as it comes. Closing the generator stops the workers."""
+def set_up_in(workspace: Workspace, setup: WorkerSetup, folder: RunFolder) -> WorkerSetup:
+    """Make a workspace ready for a run's trials, and give the setup its paths."""
+    workspace.start(folder.work / UNDELIVERED)
+    return structs.replace(
+        setup,
+        env=thread_variables(setup.threads) | setup.env | workspace.environment(os.environ | setup.env),
+        root=str(workspace.pin.checkout.root),
+        cwd=str(workspace.cwd),
+        work=str(folder.work),
+        inputs=workspace.inputs,
+    )
+
+
+def report_on(outcomes: list[Outcome], workspace: Workspace) -> Report:
+    changed = workspace.after_trial(outcomes[0].record.seconds)
+    for outcome in outcomes:
+        outcome.record.changed = changed
+    return Report(outcomes, workspace.usage)
+
+
+def run_locally(
+    setup: WorkerSetup, workspace: Workspace, batches: Iterator[list[Job]], size: int
+) -> Generator[Report]:
+    """A report as each batch ends. Closing the generator stops the workers."""
     busy: list[Worker] = []
     try:
         while True:
@@ -112,12 +145,13 @@ def run_locally(setup: WorkerSetup, batches: Iterator[list[Job]], size: int) -> 
             for worker in list(busy):
                 if (outcomes := worker.collect()) is None:
                     continue
+                report = report_on(outcomes, workspace)
                 if not worker.stopped and (jobs := next(batches, None)):
                     worker.give(jobs)
                 else:
                     worker.stop()
                     busy.remove(worker)
-                yield from outcomes
+                yield report
     finally:
         for worker in busy:
             worker.stop()

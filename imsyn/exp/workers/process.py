@@ -32,7 +32,7 @@ class _TrialRunner:
 
     @cached_property
     def task(self) -> Task:
-        return load_task(self.experiment, self.root)
+        return load_task(self.experiment, Path(self.setup.cwd))
 
     def run(self, jobs: list[Job], connection: Connection) -> list[Outcome]:
         trials = [self.prepare(job) for job in jobs]

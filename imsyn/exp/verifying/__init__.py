@@ -1,0 +1,1 @@
+"""Running trials again from their pinned commit, and saying what was seen."""
