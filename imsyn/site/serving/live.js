@@ -13,7 +13,7 @@
   const kept = (wasReloaded && JSON.parse(sessionStorage.getItem(key))) || { open: {} };
   let hasMoved = !wasReloaded;
   for (const type of ["wheel", "touchmove", "keydown", "pointerdown", "hashchange"]) {
-    addEventListener(type, () => (hasMoved = true), { passive: true });
+    addEventListener(type, () => ((hasMoved = true), (history.scrollRestoration = "auto")), { passive: true });
   }
 
   function nameOf(details) {
@@ -40,10 +40,7 @@
     if (details?.closest("[id]")) kept.open[nameOf(details)] = !details.open;
   });
   restorePlace();
-  addEventListener("load", () => {
-    restorePlace(); // images have made the page longer
-    history.scrollRestoration = "auto";
-  });
+  addEventListener("load", restorePlace); // images have made the page longer
 
   function show(heading, lines) {
     const summary = Object.assign(document.createElement("summary"), { textContent: heading });
