@@ -277,14 +277,14 @@ def test_a_bug_in_one_of_the_builds_processes_is_not_swallowed(lab):
     program = """if True:
         import os
         from imsyn.cli.site import main
-        from imsyn.site.engine import engine
+        from imsyn.site.engine import parallel
         from imsyn.site.reading import pages
 
         def parse(*arguments, parent=os.getpid(), parse=pages.parse_notes):
             assert os.getpid() == parent, "only in a child"
             return parse(*arguments)
 
-        pages.parse_notes, engine.usable_cores = parse, lambda: 2
+        pages.parse_notes, parallel.usable_cores = parse, lambda: 2
         main(["build"])
     """
     assert "only in a child" in lab.command("python", "-c", program, fails=True).output

@@ -4,7 +4,8 @@ import os
 import stat
 import time
 import zlib
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from imsyn.core.files import is_visible
 
@@ -18,7 +19,7 @@ _COARSE_TICK_NS = 2 * 10**9  # the coarsest times that file systems keep
 _FINE_TICK_NS = 2 * 10**7
 
 
-class Sight(NamedTuple):
+class Sight(Struct, gc=False):
     signature: int
     is_settled: bool  # a file written a moment ago could change again without its times moving
 

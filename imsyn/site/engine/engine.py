@@ -4,8 +4,8 @@ Rules come in phases, and a step reads only the facts of earlier phases. So the 
 any order, in any process. A step that states what it stated before disturbs none of its readers.
 """
 
+import hashlib
 import itertools
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,15 +14,15 @@ from typing import Any
 
 from msgspec import DecodeError, Struct, msgpack
 
-from imsyn.core.machine import usable_cores
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.site.engine.disk import UNKNOWN, Sight, signature_of
 from imsyn.site.engine.facts import Facts, Index, Table, Value
-from imsyn.site.engine.parallel import parallel_map
+from imsyn.site.engine.parallel import MAX_PROCESSES, parallel_map
 from imsyn.site.engine.step import Files, Rule, Step
 from imsyn.site.engine.store import Store
 
-MAX_PROCESSES = 8
+PATHS_IN_A_BATCH = 1000
+BATCHES_WORTH_A_PROCESS = 15
 
 # Takes a step's name and its files, and returns a stamp for each, by which a change to it would show.
 Sink = Callable[[str, Files], dict[str, int]]
@@ -30,7 +30,7 @@ Sink = Callable[[str, Files], dict[str, int]]
 
 class Phase(Struct, frozen=True):
     rules: Sequence[Rule]
-    steps_worth_a_process: int = 50
+    steps_worth_a_process: int = 15
     max_processes: int = MAX_PROCESSES
 
 
@@ -43,13 +43,13 @@ class Report(Struct, array_like=True):
 
 
 class _Trace(Struct, array_like=True):
-    """What a step must take back if it no longer does it."""
+    """What a step did when it last ran, to tell what it now does differently."""
 
-    stated: list[str] = []
+    stated: dict[str, bytes] = {}  # a digest of each
     paths: list[str] = []
 
 
-class _Outcome(Struct, array_like=True):
+class _Outcome(Struct):
     facts_read: set[str]
     paths_read: dict[str, Sight]
     stated: dict[str, bytes]
@@ -108,7 +108,16 @@ class Engine:
         return [report for report in self.reader().gather(_REPORTS) if not self.is_pending(report.step)]
 
     def changed_paths(self) -> list[str]:
-        return [path for path, signature in self.paths.items() if signature_of(path) != signature]
+        paths = list(self.paths)
+
+        def changed_from(start: int) -> list[str]:
+            batch = paths[start : start + PATHS_IN_A_BATCH]
+            return [path for path in batch if signature_of(path) != self.paths[path]]
+
+        if self._store:
+            self._store.close()
+        batches = parallel_map(changed_from, range(0, len(paths), PATHS_IN_A_BATCH), BATCHES_WORTH_A_PROCESS)
+        return [path for changed in batches for path in changed]
 
     def changed_among(self, written: Iterable[str]) -> list[str]:
         """Of paths that are known to have been written to."""
@@ -146,16 +155,13 @@ class Engine:
         """Bring a phase up to date. Where that takes other processes, the sink is called in them."""
         waiting = sorted((key, rule.name) for rule in phase.rules for key in self._state.pending[rule.name])
         steps = [self._rules[rule].step(key) for key, rule in waiting]
-        processes = min(usable_cores(), phase.max_processes, len(steps) // phase.steps_worth_a_process)
-        if processes < 2 or threading.active_count() > 1:  # forking among threads isn't safe
-            for step in steps:
-                self.run_step(step, sink)
-        else:
-            if self._store:
-                self._store.close()
-            outcomes = parallel_map(lambda step: msgpack.encode(self._perform(step, sink)), steps, processes)
-            for step, outcome in zip(steps, outcomes, strict=True):
-                self._take_in(step, msgpack.decode(outcome, type=_Outcome))
+        if self._store:
+            self._store.close()
+        outcomes = parallel_map(
+            lambda step: self._perform(step, sink), steps, phase.steps_worth_a_process, phase.max_processes
+        )
+        for step, outcome in zip(steps, outcomes, strict=True):
+            self._take_in(step, outcome)
         assert not self.count_pending(phase), "a step has read a fact of its own phase"
 
     def run_step(self, step: str, sink: Sink) -> bool:
@@ -200,14 +206,16 @@ class Engine:
         rule, _, key = step.partition(" ")
         self._state.pending[rule].discard(key)
         before = self._facts.value(_TRACES, _TRACES.fact(step)) or _Trace()
-        trace = _Trace(list(outcome.stated), list(outcome.paths_read))
+        digests = {fact: hashlib.sha1(encoded).digest()[:12] for fact, encoded in outcome.stated.items()}
+        trace = _Trace(digests, list(outcome.paths_read))
         self._facts.state(_TRACES.fact(step), step, msgpack.encode(trace) if trace != _Trace() else None)
 
         for fact in before.stated:
             if fact not in outcome.stated:
                 self._restate(fact, step, None)
         for fact, encoded in outcome.stated.items():
-            self._restate(fact, step, encoded)
+            if digests[fact] != before.stated.get(fact):  # or else the fact need not even be loaded
+                self._restate(fact, step, encoded)
         self._facts.subscribe(step, outcome.facts_read)
         self._follow_paths(step, before.paths, outcome.paths_read)
 
@@ -229,7 +237,7 @@ class Engine:
             if path not in now and not self._facts.unsubscribe(step, _PATHS.fact(path)):
                 signatures.pop(path, None)
                 self._unsettled.discard(path)
-        self._facts.subscribe(step, set(map(_PATHS.fact, now)))
+        self._facts.subscribe(step, map(_PATHS.fact, now))
         for path, sight in now.items():
             if signatures.setdefault(path, sight.signature) != sight.signature:
                 signatures[path] = UNKNOWN  # it changed between two steps' looks

@@ -1,6 +1,6 @@
 """Facts are what steps tell each other. Each knows who stated it and who has read it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -43,9 +43,17 @@ class Index(Table[Value], Generic[Value, Whole]):
 
 class _Record(Struct, array_like=True, gc=False):
     stated: dict[str, bytes] = {}  # by the step that stated it. Comparing bytes tells whether it changed
-    readers: set[str] = set()
+    # Readers far outnumber statements, and are seldom wanted. So those that were stored stay in one text,
+    # each between a pair of separators.
+    stored_readers: str = ""
+    new_readers: set[str] = set()
+
+    def for_storing(self) -> "_Record":
+        added = _SEPARATOR + (2 * _SEPARATOR).join(self.new_readers) + _SEPARATOR if self.new_readers else ""
+        return _Record(self.stated, self.stored_readers + added)
 
 
+_SEPARATOR = "\0"  # no step's name holds one
 _records = msgpack.Decoder(_Record)
 
 
@@ -78,31 +86,39 @@ class Facts:
         self._unsaved.add(fact)
         return True
 
-    def subscribe(self, step: str, facts: set[str]) -> None:
+    def subscribe(self, step: str, facts: Iterable[str]) -> None:
+        as_stored = _SEPARATOR + step + _SEPARATOR
         for fact in facts:
-            if step not in (readers := self._record(fact).readers):
-                readers.add(step)
+            record = self._records.get(fact) or self._record(fact)
+            if as_stored not in record.stored_readers:
+                record.new_readers.add(step)
                 self._unsaved.add(fact)
 
     def unsubscribe(self, step: str, fact: str) -> bool:
         """Returns whether the fact still has readers."""
-        readers = self._record(fact).readers
-        readers.discard(step)
+        record = self._record(fact)
+        record.stored_readers = record.stored_readers.replace(_SEPARATOR + step + _SEPARATOR, "")
+        record.new_readers.discard(step)
         self._unsaved.add(fact)
-        return bool(readers)
+        return bool(record.stored_readers or record.new_readers)
 
     def take_readers(self, fact: str) -> set[str]:
         """For a fact that has changed. Those that still need it subscribe again when they run."""
         record = self._record(fact)
-        readers, record.readers = record.readers, set()
+        if not (record.stored_readers or record.new_readers):
+            return set()
+        readers = record.new_readers.union(filter(None, record.stored_readers.split(_SEPARATOR)))
+        record.stored_readers, record.new_readers = "", set()
         self._unsaved.add(fact)
         return readers
 
     def unsaved(self) -> tuple[Iterator[tuple[str, bytes]], set[str]]:
         """The records to write, and those to remove."""
-        unused = {fact for fact in self._unsaved if self._records[fact] == _UNUSED}
-        encode = msgpack.Encoder().encode
-        return ((fact, encode(self._records[fact])) for fact in sorted(self._unsaved - unused)), unused
+        records, encode = self._records, msgpack.Encoder().encode
+        unused = {fact for fact in self._unsaved if records[fact] == _UNUSED}
+        return (
+            (fact, encode(records[fact].for_storing())) for fact in sorted(self._unsaved - unused)
+        ), unused
 
     def _record(self, fact: str) -> _Record:
         if (record := self._records.get(fact)) is None:

@@ -7,20 +7,32 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from imsyn.core.machine import usable_cores
 from imsyn.core.problems import Failure, error
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MAX_PROCESSES = 8
 MAX_BATCH = 64
 
 _function: Callable[[Any], Any]  # in a forked process, what it was forked to call
 
 
 def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], worth_a_process: int, most: int = MAX_PROCESSES
+) -> Iterator[Result]:
+    """Like `map`, with a process for every `worth_a_process` items."""
+    processes = min(usable_cores(), most, len(items) // worth_a_process)
+    if processes < 2 or threading.active_count() > 1:  # forking among threads isn't safe
+        return map(function, items)
+    return _in_processes(function, items, processes)
+
+
+def _in_processes(
     function: Callable[[Item], Result], items: Sequence[Item], processes: int
 ) -> Iterator[Result]:
-    """Like `map`. The processes are forked, so they share all that is loaded and only results are sent."""
+    """They are forked, so they share all that is loaded and only results are sent."""
     import multiprocessing  # a small edit never needs these
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 

@@ -59,7 +59,8 @@ class Step:
         return value
 
     def gather(self, index: Index[Any, Whole], key: str = "") -> Whole:
-        return self.find(index, key)  # type: ignore[return-value]
+        self.facts_read.add(fact := index.fact(key))
+        return self._facts.value(index, fact)  # type: ignore[no-any-return]
 
     def state(self, table: Table[Value], key: str, value: Value) -> None:
         self.stated[table.fact(key)] = _encode(value)

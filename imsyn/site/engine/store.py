@@ -40,6 +40,7 @@ class Store:
             if self._is_ignored:
                 self.file.unlink(missing_ok=True)
             with self._connect() as database:
+                database.execute("PRAGMA page_size = 16384")  # many records are that long
                 database.execute("PRAGMA synchronous = OFF")  # after a power cut it is only damaged
                 database.execute("CREATE TABLE IF NOT EXISTS records (name PRIMARY KEY, value, sum)")
                 database.executemany("DELETE FROM records WHERE name = ?", ([name] for name in removed))

@@ -8,10 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from imsyn.core.problems import Failure, error
+from imsyn.site.engine.parallel import parallel_map
 from imsyn.site.engine.step import Files
 
 LEDGER = ".imsyn-files"  # lists what the builder wrote, which is all that it may delete
 STAGING = ".imsyn-staging"
+RUNS_WORTH_A_PROCESS = 1500
 _FILE_MANAGER_LITTER = (".DS_Store", "Thumbs.db")
 
 
@@ -23,7 +25,7 @@ class Output:
         if among_sources or root.is_relative_to(folder) or folder.is_file():
             raise Failure(error(f"can't build into {name}", "Choose a folder that holds nothing else."))
         self.staging = folder / STAGING
-        self.present = dict(_scan(str(folder), "")) if folder.exists() else {}
+        self.present = _scan(str(folder)) if folder.exists() else {}
         if foreign := self.present.keys() - self._ledger():
             hint = "Move them away (to site_src/static/ to publish them), or choose another --out."
             raise Failure(
@@ -112,15 +114,28 @@ def _stamp_of(status: os.stat_result) -> int:
     return _stamp(status.st_size, status.st_mtime_ns)
 
 
-def _scan(folder: str, prefix: str) -> Iterator[tuple[str, int]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if prefix + entry.name in (LEDGER, STAGING) or entry.name in _FILE_MANAGER_LITTER:
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from _scan(entry.path, f"{prefix}{entry.name}/")
-            else:
-                yield prefix + entry.name, _stamp_of(entry.stat(follow_symlinks=False))
+def _scan(top: str) -> dict[str, int]:
+    """The stamp of every file. Nearly all lie in runs' folders, so those are shared among processes."""
+    stamps: dict[str, int] = {}
+    runs: list[str] = []
+
+    def scan(prefix: str, stamps: dict[str, int]) -> dict[str, int]:
+        with os.scandir(f"{top}/{prefix}") as entries:
+            for entry in entries:
+                if (name := prefix + entry.name) in (LEDGER, STAGING) or entry.name in _FILE_MANAGER_LITTER:
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    stamps[name] = _stamp_of(entry.stat(follow_symlinks=False))
+                elif prefix == "runs/":
+                    runs.append(f"{name}/")
+                else:
+                    scan(f"{name}/", stamps)
+        return stamps
+
+    scan("", stamps)
+    for found in parallel_map(lambda run: scan(run, {}), runs, RUNS_WORTH_A_PROCESS):
+        stamps |= found
+    return stamps
 
 
 def _move_into(source: str, destination: str) -> None:
