@@ -67,29 +67,43 @@ def resume(run: str, **options: Any) -> None:
 
 
 @exp.command(
-    epilog=example("imsyn exp extend demo --replicates 10", "imsyn exp extend demo --from more.yaml")
+    epilog=example(
+        "imsyn exp extend demo --replicates 10",
+        "imsyn exp extend demo --from more.yaml",
+        "imsyn exp extend demo --until-decided --replicates 40",
+    )
 )
 @click.argument("run")
 @click.option("--replicates", type=click.IntRange(min=1), help="The new number of seeds.")
 @click.option("--from", "file", type=FILE, help="An experiment file with more arms or points.")
+@click.option(
+    "--until-decided",
+    is_flag=True,
+    help="Double the seeds where a registered hypothesis is undecided, up to --replicates.",
+)
 @workers_option
 @device_option
 @scheduler_option
 @changed_code_option
-def extend(run: str, replicates: int | None, file: Path | None, **options: Any) -> None:
+def extend(run: str, replicates: int | None, file: Path | None, until_decided: bool, **options: Any) -> None:
     """Add seeds, arms or points to a run. No trial that exists is changed."""
-    from imsyn.cli.training import train_more
+    from imsyn.cli.training import train_more, train_until_decided
     from imsyn.exp.design.experiment import read_experiment
     from imsyn.exp.design.extension import merged, recorded_experiment, with_replicates
     from imsyn.record.folder import find_run
     from imsyn.record.journal import recover_runs
     from imsyn.record.manifest import read_manifest
 
+    if until_decided and (file or not replicates):
+        raise click.UsageError("--until-decided takes --replicates, the most seeds to reach, and no --from.")
     if not (replicates or file):
         raise click.UsageError("Say what to add, with --replicates or --from.")
     root = find_root()
     recover_runs(root)
     folder = find_run(root, run)
+    if until_decided and replicates:
+        train_until_decided(root, folder, replicates, **options)
+        return
     experiment = recorded_experiment(folder, root)
     if file:
         experiment = merged(experiment, read_experiment(file.resolve(), root), read_manifest(folder.manifest))

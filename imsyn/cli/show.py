@@ -3,14 +3,17 @@
 import click
 import msgspec
 
-from imsyn.charts.results_table import table_rows
+from imsyn.charts.results_table import results_table
 from imsyn.cli.output import report
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure
+from imsyn.exp.running.deciding import registered_hypotheses
 from imsyn.record.checks import run_checks
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import trial_text
 from imsyn.record.results import Cell, Results
+from imsyn.stats.comparison import Comparison
+from imsyn.stats.runs import runs_beside
 
 FAILURES_SHOWN = 10
 
@@ -36,19 +39,36 @@ def print_runs(folders: list[RunFolder]) -> None:
 
 
 def print_run(folder: RunFolder) -> None:
-    results = Results.read(folder)
+    find_run = runs_beside(folder)
+    results = find_run(None).results
     code = results.manifest.code
     pinned = "not pinned"
     if code and code.commit:
         pinned = f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
     click.echo(f"{folder.id} · {results.live_status(folder)} · {pinned}\n")
-    print_results(results)
+    print_results(find_run)
+    print_hypotheses(folder)
     for trial in [trial for trial in results.trials if trial.metrics is None][:FAILURES_SHOWN]:
         click.echo(f"{trial_text(trial.arm, trial.point, trial.seed)} failed: {trial.error}")
 
 
+def print_hypotheses(folder: RunFolder) -> None:
+    hypotheses = registered_hypotheses(folder)
+    for hypothesis in hypotheses:
+        click.echo(f"\n{hypothesis.verdict.outcome.label}: {hypothesis.title}")
+        for line in hypothesis.verdict.lines:
+            click.echo(f"  {line.condition}\n    {line.mistake or line.evidence}")
+    lines = [line for hypothesis in hypotheses for line in hypothesis.verdict.undecided]
+    if counts := [
+        line.need.count for line in lines if line.need and line.need.unit == "seed" and line.need.count
+    ]:
+        command = f"imsyn exp extend {folder.id} --until-decided --replicates {2 * max(counts)}"
+        click.echo(f"\n`{command}` adds seeds only where they are needed.")
+
+
 def print_run_as_json(folder: RunFolder) -> None:
-    results = Results.read(folder)
+    find_run = runs_beside(folder)
+    results = find_run(None).results
     manifest = results.manifest
 
     def numbers(cell: Cell) -> dict[str, object]:
@@ -63,10 +83,10 @@ def print_run_as_json(folder: RunFolder) -> None:
             "params": manifest.arms[row.arm].params if row.arm in manifest.arms else {},
             "result": row.headline,
             "flags": row.flags,
-            "against_baseline": row.comparison,
+            "against_baseline": row.comparison and _comparison_fields(row.comparison),
             "points": [numbers(cell) for cell in results.arms[row.arm]],
         }
-        for row in table_rows(results)
+        for row in results_table(find_run).rows
     }
     shown = {
         "id": folder.id,
@@ -81,3 +101,14 @@ def print_run_as_json(folder: RunFolder) -> None:
         "arms": arms,
     }
     click.echo(msgspec.json.format(msgspec.json.encode(shown), indent=1))
+
+
+def _comparison_fields(comparison: Comparison) -> dict[str, object]:
+    difference = comparison.difference
+    return {
+        "difference": difference and difference.value,
+        "interval": difference and difference.interval,
+        "verdict": comparison.verdict,
+        "p": comparison.p,
+        "reason": comparison.reason,
+    }

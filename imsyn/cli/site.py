@@ -139,11 +139,14 @@ def publish(remote: str, dry_run: bool) -> None:
         click.echo("The published site is up to date.")
 
 
-@main.command(epilog=example("imsyn-site review my-conclusion"))
+@main.command(epilog=example("imsyn-site review my-conclusion", "imsyn-site review site_src/about.md"))
 @click.argument("anchor")
 @click.option("--yes", is_flag=True, help="Stamp it without asking.")
 def review(anchor: str, yes: bool) -> None:
-    """Record that you, the author, have reviewed an LLM-drafted block."""
+    """Record that you, the author, have reviewed an LLM-drafted block.
+
+    ANCHOR may also be a block's FILE:LINE, or a page's file or name for its prose outside blocks.
+    """
     from imsyn.site.notebook import with_notebook
     from imsyn.site.reviewing import find_for_review
 
@@ -151,6 +154,6 @@ def review(anchor: str, yes: bool) -> None:
     click.echo(f"{os.path.relpath(block.file)}:{block.line}\n\n{block.text.strip()}\n")
     if yes or click.confirm("Have you read this, and do you stand by it?"):
         block.write_stamp()
-        click.echo("Stamped. The stamp lapses if the block's words or live numbers change.")
+        click.echo("Stamped. The stamp lapses if its words, live numbers, verdicts or quoted titles change.")
     else:
         click.echo("Left as it was.")

@@ -6,10 +6,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from imsyn.charts.results_table import headline_heading, table_rows
+from imsyn.charts.results_table import results_table
 from imsyn.record.checks import run_checks
-from imsyn.record.labels import count_text
-from imsyn.record.results import Results
+from imsyn.stats.comparison import Comparison
+from imsyn.stats.runs import RunFinder
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -26,20 +26,28 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console.print(table)
 
 
-def print_results(results: Results) -> None:
+def print_results(find_run: RunFinder) -> None:
+    results, table = find_run(None).results, results_table(find_run)
     manifest = results.manifest
-    print(f"{manifest.metric} (mean ±sd over {count_text(len(results.seeds), 'seed')})")
+    print(f"{manifest.metric} ({table.spread})")
     print_table(
-        ["arm", headline_heading(results), *manifest.report, f"against {manifest.baseline}", "flags"],
+        ["arm", *table.across, table.heading, *manifest.report, f"against {manifest.baseline}", "flags"],
         [
             [
                 row.arm,
+                *row.across,
                 row.headline,
                 *row.reported,
-                f"{row.difference} {row.comparison.verdict}" if row.comparison else "",
+                _against(row.comparison),
                 "; ".join(row.flags),
             ]
-            for row in table_rows(results)
+            for row in table.rows
         ],
     )
     print("\n" + "  ".join(f"{check.outcome} {check.name}" for check in run_checks(results)))
+
+
+def _against(comparison: Comparison | None) -> str:
+    if comparison is None:
+        return ""
+    return ": ".join(filter(None, [f"{comparison.text()} {comparison.verdict}".strip(), comparison.reason]))

@@ -12,11 +12,14 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+from imsyn.cli.show import print_hypotheses
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
+from imsyn.exp.design.extension import recorded_experiment, with_extra_replicates
 from imsyn.exp.figures.drawing import draw_run
 from imsyn.exp.pinning.warnings import pinning_warnings
+from imsyn.exp.running.deciding import check_decidable, doubled_seeds, registered_hypotheses
 from imsyn.exp.running.plan import Plan, make_plan
 from imsyn.exp.running.runner import continue_run, start_run
 from imsyn.exp.workers.pool import UNDELIVERED
@@ -24,8 +27,9 @@ from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.manifest import read_manifest
 from imsyn.record.results import Results
-from imsyn.record.trials import TrialRecord
+from imsyn.record.trials import TrialRecord, point_key
 from imsyn.record.writer import RunWriter
+from imsyn.stats.runs import runs_beside
 
 SECONDS_BETWEEN_LINES = 10  # of progress, where there is no terminal to redraw
 FAILURES_SHOWN = 10
@@ -58,6 +62,24 @@ def train_new(plan: Plan) -> None:
 
 
 def train_more(
+    root: Path, folder: RunFolder, experiment: Experiment, source: Path | None, **options: Any
+) -> None:
+    _conclude(folder, _carry_on(root, folder, experiment, source, **options))
+
+
+def train_until_decided(root: Path, folder: RunFolder, most: int, **options: Any) -> None:
+    experiment = recorded_experiment(folder, root)
+    check_decidable(folder, experiment, most)
+    plan = _carry_on(root, folder, experiment, None, **options)  # first whatever is missing or failed
+    while extra := doubled_seeds(folder, registered_hypotheses(folder), most):
+        points = {(each.arm, point_key(each.point)) for each in extra}
+        seeds = max(each.replicates for each in extra)
+        click.echo(f"Undecided, so going to {seeds} seeds at {count_text(len(points), 'point')}.")
+        plan = _carry_on(root, folder, with_extra_replicates(plan.experiment, extra), None, **options)
+    _conclude(folder, plan)
+
+
+def _carry_on(
     root: Path,
     folder: RunFolder,
     experiment: Experiment,
@@ -65,13 +87,13 @@ def train_more(
     allow_changed_code: bool,
     device: str | None,
     **where: Any,
-) -> None:
+) -> Plan:
     manifest = read_manifest(folder.manifest)
     threads = manifest.environment.get("threads")
     plan = make_plan(experiment, root, device=device or manifest.device or None, threads=threads, **where)
     with _progress(plan) as progress:
         continue_run(folder, plan, progress, allow_changed_code, source)
-    _conclude(folder, plan)
+    return plan
 
 
 def _sweep_text(sweep: dict[str, list[object]]) -> str:
@@ -79,12 +101,14 @@ def _sweep_text(sweep: dict[str, list[object]]) -> str:
 
 
 def _conclude(folder: RunFolder, plan: Plan) -> None:
-    results = Results.read(folder)
+    find_run = runs_beside(folder)
+    results = find_run(None).results
     try:  # before anything is printed, since a closed pipe ends the command
         with RunWriter.reopen(folder) as writer, chdir(plan.root):
             draw_run(writer, plan.task)
     finally:
-        print_results(results)
+        print_results(find_run)
+        print_hypotheses(folder)
         _print_caveats(folder, results)
         click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
     if failed := sum(trial.metrics is None for trial in results.trials):

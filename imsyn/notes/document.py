@@ -17,6 +17,7 @@ class FrontMatter(Struct):
     investigation: str = ""
     investigation_line: int = 1
     by: By = "author"
+    stamp: str | None = None  # the digest that a review of the prose outside its blocks was of
 
 
 class Footnote(Struct):

@@ -28,6 +28,7 @@ class _Keys(Struct):
     draft: bool = False
     investigation: str = ""
     by: By | None = None
+    reviewed: str | None = None
 
 
 def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatter, str, list[Problem]]:
@@ -63,7 +64,9 @@ def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatt
         ) from None
     investigation = keys.investigation.strip("/").removesuffix(".md")
     line = source.line(("investigation",))
-    return FrontMatter(keys.title, published, keys.draft, investigation, line, keys.by or default_by)
+    return FrontMatter(
+        keys.title, published, keys.draft, investigation, line, keys.by or default_by, keys.reviewed
+    )
 
 
 def read_date(text: str) -> date:

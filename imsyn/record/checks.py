@@ -35,7 +35,7 @@ def _replicate_coverage(results: Results) -> Check:
     name, manifest = "replicate_coverage", results.manifest
     if not results.planned:
         return Check(name, None, "The run has no planned seeds.")
-    missing = sum(results.missing(cell, manifest.metric) for cell in results.planned)
+    missing = sum(len(cell.gaps(manifest.metric)) for cell in results.planned)
     if missing:
         planned = count_text(manifest.planned_trials, "trial")
         return Check(name, False, f"No finite {manifest.metric} for {missing:,} of {planned}.")

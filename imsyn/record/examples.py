@@ -1,6 +1,7 @@
 """examples/: how a trial scored on each example of an evaluation, a line for each."""
 
 import math
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,15 @@ class Scores(Struct, frozen=True):
         return cls.of({example: math.fsum(each) / len(each) for example, each in values.items()})
 
 
-def read_examples(path: Path) -> list[dict[str, Any]]:
-    """Every row whole: its `id`, scores and text."""
-    return _read_rows(path, dict[str, Any])
+class _Identified(Struct, gc=False):
+    id: str | int
+
+
+def read_examples_among(path: Path, ids: Container[str]) -> dict[str, dict[str, Any]]:
+    """Some rows whole, by id: their scores and their text."""
+    identify = msgspec.json.Decoder(_Identified).decode
+    lines = {str(identify(line).id): line for line in _read_rows(path, msgspec.Raw)}
+    return {example: msgspec.json.decode(line) for example, line in lines.items() if example in ids}
 
 
 def read_scores(path: Path, name: str) -> Scores | None:

@@ -124,13 +124,16 @@ def list_archived_runs(root: Path) -> list[RunFolder]:
     return sorted((RunFolder(path.parent) for path in manifests), key=lambda run: run.id)
 
 
-def find_run(root: Path, reference: str) -> RunFolder:
-    """The run that a folder, an id or a name (its newest run) stands for."""
+def find_run(root: Path, reference: str, as_of: str | None = None) -> RunFolder:
+    """The run that a folder, an id or a name stands for.
+
+    A name stands for its newest run. With `as_of`, a run's id, those that began after that one come last.
+    """
     for path in (Path(reference), root / "runs" / reference):
         if (path / "manifest.json").is_file():
             return RunFolder(path.resolve())
     names = []
-    for run in reversed(list_runs(root)):
+    for run in sorted(list_runs(root), key=lambda run: (run.id <= (as_of or run.id), run.id), reverse=True):
         try:
             names.append(read_manifest(run.manifest).name)
         except Failure:

@@ -146,6 +146,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     history: list[Launch] = []
     verifications: list[Verification] = []
     source: str = ""  # the experiment file that was run
+    registered_in: str = ""  # the file of the pinned commit that is registered.md, from the repository's top
     recipe: str = ""  # a digest of how a trial is made from its parameters and seed
     repeat: bool = False  # whether an earlier run held some of the same trials
 

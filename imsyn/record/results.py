@@ -212,10 +212,6 @@ class Results:
     def best(self) -> Cell | None:
         return best_cell(filter(None, self.reported.values()), self.manifest.metric, self.manifest.goal)
 
-    def missing(self, cell: Cell, metric: str) -> int:
-        """How many trials were planned or begun at a point and gave no finite value."""
-        return len(cell.gaps(metric))
-
     def scores(self, cell: Cell, metric: str) -> Scores | None:
         """A metric by example, if in every trial of the cell it is the mean of the examples."""
         paths = [self.locate(trial.examples) for trial in cell.trials.values() if trial.examples]
@@ -250,16 +246,6 @@ class Results:
             self._at_steps[cell, step] = Cell(cell.arm, cell.point, cell.planned, trials)
         return self._at_steps[cell, step]
 
-    @cached_property
-    def first_planned(self) -> "Results":
-        """These results at the seeds that the run began with."""
-        history = self.manifest.history
-        if not history or history[0].seeds >= len(self.manifest.seeds):
-            return self
-        seeds = self.manifest.seeds[: history[0].seeds]
-        earlier = structs.replace(self.manifest, seeds=seeds)
-        return Results(earlier, (trial for trial in self.trials if trial.seed <= seeds[-1]))
-
     def precision(self, metric: str) -> Precision:
         if metric not in self._precisions:
             samples = [sample for cell in self.reported.values() if cell and (sample := cell.sample(metric))]
@@ -268,12 +254,12 @@ class Results:
         return self._precisions[metric]
 
     def text(self, cell: Cell | None, metric: str) -> str:
-        """`88.0 ±6.0`, with its n where seeds are missing."""
+        """`88.0 ±6.0`, with its n where that is not the run's."""
         sample = cell.sample(metric) if cell else None
         if sample is None:
             return "–"
-        short = f" (n={sample.n})" if sample.n < len(self.seeds) else ""
-        return sample.text(self.precision(metric)) + short
+        usual = len(self.seeds) == sample.n
+        return sample.text(self.precision(metric)) + ("" if usual else f" (n={sample.n})")
 
 
 def best_cell(cells: Iterable[Cell], metric: str, goal: Goal) -> Cell | None:

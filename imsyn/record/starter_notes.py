@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from imsyn.core.files import read_text
+from imsyn.core.git import ask_git
 from imsyn.record.folder import RunFolder
 
 _STARTER = """\
@@ -33,6 +34,15 @@ _PUBLISHED = re.compile(r"""^[ \t]*["']?published["']?[ \t]*:""", re.MULTILINE |
 def notes_beside(experiment_file: Path) -> str | None:
     path = experiment_file.with_suffix(".md")
     return read_text(path) if path.is_file() else None
+
+
+def path_in_commit(experiment_file: Path, registered: str, commit: str) -> str:
+    """Where a commit holds these very notes, from the top of its repository, or "" if it doesn't."""
+    folder, name = experiment_file.parent, experiment_file.with_suffix(".md").name
+    committed = ask_git(folder, "cat-file", "blob", f"{commit}:./{name}")
+    if committed is None or committed.lstrip("\ufeff").split() != registered.split():
+        return ""
+    return (ask_git(folder, "rev-parse", "--show-prefix") or "") + name
 
 
 def start_notes(folder: RunFolder, name: str, today: str, registered: str | None = None) -> None:

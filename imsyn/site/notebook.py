@@ -20,23 +20,25 @@ from imsyn.site.engine.store import Damaged, Store
 from imsyn.site.linking.backlinks import FIND_BACKLINKS
 from imsyn.site.linking.foundations import FIND_WEAK_FOUNDATIONS
 from imsyn.site.linking.menu import MAKE_MENU
+from imsyn.site.reading.archive import FIND_ARCHIVED, READ_ARCHIVED
 from imsyn.site.reading.bibliography import READ_BIBLIOGRAPHY
 from imsyn.site.reading.config import CONFIG, CONFIG_AS_SAVED, DEFAULT_WRITER, PREVIEW, READ_CONFIG
 from imsyn.site.reading.pages import READ_PAGE
 from imsyn.site.reading.sources import FIND_PAGES, FIND_RUNS
 from imsyn.site.reading.templates import DEFAULT_THEME, READ_TEMPLATES
 from imsyn.site.rendering.entries import SUM_UP
+from imsyn.site.rendering.examples import RENDER_EXAMPLES
 from imsyn.site.rendering.listings import LISTINGS
 from imsyn.site.rendering.pages import RENDER_PAGE
 from imsyn.site.search.index import DIVIDE_FOR_SEARCH, INDEX_PART
 
 Result = TypeVar("Result")
 
-FIND = Phase([READ_CONFIG, READ_BIBLIOGRAPHY, READ_TEMPLATES, FIND_PAGES, FIND_RUNS])
-READ = Phase([READ_PAGE])
+FIND = Phase([READ_CONFIG, READ_BIBLIOGRAPHY, READ_TEMPLATES, FIND_PAGES, FIND_RUNS, FIND_ARCHIVED])
+READ = Phase([READ_PAGE, READ_ARCHIVED])
 CHECK = Phase([CHECK_PAGE, CHECK_RUN, PUBLISH_STATIC], steps_worth_a_process=100)
 LINK = Phase([FIND_BACKLINKS, FIND_WEAK_FOUNDATIONS, MAKE_MENU, SUM_UP], steps_worth_a_process=200)
-RENDER = Phase([RENDER_PAGE, *LISTINGS.values(), DIVIDE_FOR_SEARCH])
+RENDER = Phase([RENDER_PAGE, RENDER_EXAMPLES, *LISTINGS.values(), DIVIDE_FOR_SEARCH])
 INDEX = Phase([INDEX_PART], steps_worth_a_process=1, max_processes=4)
 PHASES = (FIND, READ, CHECK, LINK, RENDER, INDEX)
 

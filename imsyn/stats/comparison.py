@@ -1,62 +1,92 @@
-"""Each arm against the baseline: is the difference more than seed noise?"""
+"""Each arm against the baseline. This is the verdict on `best(arm) > best(baseline)`, so the two agree."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from imsyn.record.results import Results, Sample
-from imsyn.stats.intervals import t_bounds
+from imsyn.core.problems import Mistake
+from imsyn.record.manifest import Params
+from imsyn.record.rules import split_baseline
+from imsyn.record.trials import point_key
+from imsyn.stats.conditions import links_of
+from imsyn.stats.evaluate import Evaluation, calls_in
+from imsyn.stats.evidence import Difference, why_untested
+from imsyn.stats.inquiry import Inquiry
+from imsyn.stats.looks import FIRST_LEVEL
+from imsyn.stats.runs import FoundRun, RunFinder
+from imsyn.stats.selection import Selection, select
 
-ERROR_RATE = 0.05  # of any wrong interval in the whole table
+ERROR_RATE = 0.05  # two-sided, of any wrong `better` or `worse` in the whole table
+
+Standing = Literal["better", "leans better", "within noise", "leans worse", "worse", "can't tell"]
+
+_CONDITION = "best() > best()"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    difference: float
-    interval: tuple[float, float] | None
-    verdict: Literal["better", "worse", "within noise", "can't tell"]
+    verdict: Standing
+    difference: Difference | None = None  # the arm's reported mean less the baseline's
+    p: float | None = None  # two-sided, allowing for sweeps and extensions but not for the other arms
+    reason: str = ""  # why it can't tell
+
+    def text(self) -> str:
+        """`+1.2 [-0.3, +2.7]`"""
+        value, *bounds = self.difference.signed() if self.difference else [""]
+        return f"{value} [{', '.join(bounds)}]" if bounds else value
 
 
-def compare(results: Results, arm: str) -> Comparison | None:
-    """The arm's best mean less the baseline's.
-
-    Every point of the arm is paired by seed with every point of the baseline, and all those t intervals
-    are made to hold at once, in all arms (Bonferroni). They then bound the difference of the two bests
-    whichever points are truly best, so picking the luckiest point of a sweep can't manufacture a win.
-    """
-    baseline = results.manifest.baseline
-    if baseline is None or baseline == arm:
-        return None
-    # Mirrored where less is better, so that the best is always the largest.
-    sign = 1 if results.manifest.goal == "max" else -1
-    ours, theirs = _samples(results, arm), _samples(results, baseline)
-    if not ours or not theirs:
-        return None
-    gain = max(sign * sample.mean for sample in ours) - max(sign * sample.mean for sample in theirs)
-    tail = ERROR_RATE / 2 / (len(results.arms) - 1) / len(ours) / len(theirs)
-    low, high = _bound_gain(ours, theirs, sign, tail)
-    if math.isinf(low) or math.isinf(high):
-        return Comparison(sign * gain, None, "can't tell")
-    if len(ours) == len(theirs) == 1 and (paired := _paired(ours[0], theirs[0], sign)):
-        gain = paired.mean  # where a seed is missing, stay with the pairs that the interval is about
-    interval = (low, high) if sign == 1 else (-high, -low)
-    return Comparison(sign * gain, interval, "better" if low > 0 else "worse" if high < 0 else "within noise")
+def compare_arms(find_run: RunFinder) -> dict[str, Comparison]:
+    """Every arm of the run at hand but its baseline."""
+    run = find_run(None)
+    manifest = run.results.manifest
+    if manifest.baseline is None:
+        return {}
+    other, baseline_arm = split_baseline(manifest.baseline, run.results.arms)
+    arms = [arm for arm in run.results.arms if other is not None or arm != baseline_arm]
+    try:
+        baseline_run = run if other is None else find_run(other)
+        baseline = _reported(baseline_run, baseline_arm, manifest.metric)
+    except Mistake as cause:
+        return dict.fromkeys(arms, Comparison("can't tell", reason=f"for the baseline, {cause.message}"))
+    if _keys(run.results.across) != _keys(baseline_run.results.across):
+        reason = "the two runs average across different things"
+        return dict.fromkeys(arms, Comparison("can't tell", reason=reason))
+    return _with_holm({arm: _compare(run, arm, baseline) for arm in arms})
 
 
-def _bound_gain(ours: list[Sample], theirs: list[Sample], sign: int, tail: float) -> tuple[float, float]:
-    lows = [-math.inf] * len(theirs)  # for each of their points, the most that one of ours surely gains on it
-    high = -math.inf
-    for our in ours:
-        bounds = [t_bounds(_paired(our, their, sign), tail) for their in theirs]
-        lows = [max(low, bound[0]) for low, bound in zip(lows, bounds, strict=True)]
-        high = max(high, min(bound[1] for bound in bounds))
-    return min(lows), high
+def _keys(points: list[Params]) -> set[object]:
+    return set(map(point_key, points))
 
 
-def _samples(results: Results, arm: str) -> list[Sample]:
-    return [sample for cell in results.arms.get(arm, []) if (sample := cell.sample(results.manifest.metric))]
+def _reported(run: FoundRun, arm: str, metric: str) -> Selection:
+    return select("best", run, [metric], {"arm": arm})
 
 
-def _paired(ours: Sample, theirs: Sample, sign: int) -> Sample | None:
-    other = theirs.by_seed
-    return Sample.of({seed: sign * (v - other[seed]) for seed, v in ours.by_seed.items() if seed in other})
+def _compare(run: FoundRun, arm: str, baseline: Selection) -> Comparison:
+    """At most a lean, since only the whole table can make it more."""
+    manifest, links = run.results.manifest, links_of(_CONDITION)
+    try:
+        sides = [_reported(run, arm, manifest.metric), baseline]
+        selections = {call: side for (call, _), side in zip(calls_in(_CONDITION), sides, strict=True)}
+        difference = Difference.of(links[0].difference(Evaluation(selections)), ERROR_RATE / 2)
+    except Mistake as cause:
+        return Comparison("can't tell", reason=cause.message)
+    inquiry = Inquiry(links, selections)
+    if inquiry.obstacle or inquiry.finding.tests is None:
+        reason = inquiry.obstacle or why_untested(selections)
+        return Comparison("can't tell", replace(difference, interval=None), reason=reason)
+    low, high = difference.interval or (0, 0)
+    verdict: Standing = "within noise"
+    if inquiry.p <= FIRST_LEVEL or low > 0 or high < 0:
+        verdict = "leans better" if (difference.value > 0) == (manifest.goal == "max") else "leans worse"
+    return Comparison(verdict, difference, min(2 * inquiry.p, 1))
+
+
+def _with_holm(comparisons: dict[str, Comparison]) -> dict[str, Comparison]:
+    ascending = sorted((each.p, arm) for arm, each in comparisons.items() if each.p is not None)
+    for rank, (p, arm) in enumerate(ascending):
+        if p * (len(ascending) - rank) > ERROR_RATE:
+            break
+        firm: Standing = "better" if comparisons[arm].verdict == "leans better" else "worse"
+        comparisons[arm] = replace(comparisons[arm], verdict=firm)
+    return comparisons

@@ -1,8 +1,11 @@
 """How an expression reaches a run. Whoever evaluates it decides what a name means."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+from imsyn.core.problems import Failure, Mistake
+from imsyn.record.folder import RunFolder, find_run
 from imsyn.record.results import Results
 
 
@@ -13,3 +16,21 @@ class FoundRun(NamedTuple):
 
 # Given what follows `run=`, or None for the run at hand. It raises a Mistake where there is no such run.
 RunFinder = Callable[[str | None], FoundRun]
+
+
+def runs_beside(folder: RunFolder) -> RunFinder:
+    """For commands about one run. A name means its newest run that is no newer than this one, if any is."""
+
+    @functools.cache
+    def read(found: RunFolder) -> FoundRun:
+        return FoundRun(found.id, Results.read(found))
+
+    def find(name: str | None) -> FoundRun:
+        if name is None:
+            return read(folder)
+        try:
+            return read(find_run(folder.root, name, as_of=folder.id))
+        except Failure as failure:
+            raise Mistake(failure.problems[0].message, failure.problems[0].hint) from None
+
+    return functools.cache(find)

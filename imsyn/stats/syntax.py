@@ -12,7 +12,7 @@ MAX_LENGTH = 500
 
 # A keyword such as `lambda=` or `model.width=` is no Python name, so each is spelled in hex for the parser.
 _STRING_OR_KEYWORD = re.compile(r""""[^"]*"|'[^']*'|(?<=[(,])\s*([^\W\d][\w.-]*)\s*=(?!=)""")
-_WORDS = {"true": True, "false": False, "null": None}
+WORDS = {"true": True, "false": False, "null": None}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -53,8 +53,8 @@ def _literal(node: ast.expr) -> Any:
             return value
         case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
             return -number
-        case ast.Name(name) if name in _WORDS:
-            return _WORDS[name]
+        case ast.Name(name) if name in WORDS:
+            return WORDS[name]
         case ast.List(items):
             return [_literal(item) for item in items]
     raise Mistake("arguments are plain values", 'Put names in quotes, like `arm="wide"`.')

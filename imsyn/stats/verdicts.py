@@ -1,93 +1,184 @@
-"""Decides `expect` conditions: supported, refuted or inconclusive."""
+"""Decides a block's `expect` conditions: supported, refuted, inconclusive, or only observed."""
 
-import ast
-from collections.abc import Iterable
+import operator
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from typing import Literal
 
 from imsyn.core.problems import Mistake
-from imsyn.stats.estimate import Estimate, holds
-from imsyn.stats.evaluate import TAIL, Evaluator
+from imsyn.stats.conditions import links_of
+from imsyn.stats.evaluate import Evaluation, select_all
+from imsyn.stats.evidence import Evidence, caveats, evidence_for, need_text, p_text, why_untested
+from imsyn.stats.inquiry import ONE_SEED, Inquiry, Need
+from imsyn.stats.looks import FIRST_LEVEL, gained_points
 from imsyn.stats.runs import RunFinder
-from imsyn.stats.selection import FUNCTIONS, NoResults
+from imsyn.stats.selection import FUNCTIONS, NoResults, Selection
 from imsyn.stats.splits import split_flag
-from imsyn.stats.syntax import parse_expression
 
-_RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_VERDICTS = {True: "supported", False: "refuted", None: "inconclusive"}
+Verdict = Literal["supported", "refuted", "inconclusive", "observed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict | None  # None where the trials can't give one
+    holds: bool = True  # of the values seen
+
+    @property
+    def label(self) -> str:
+        if self.verdict == "observed":
+            return "observed to hold" if self.holds else "observed to fail"
+        return self.verdict or "no verdict"
 
 
 @dataclass(frozen=True)
 class Judgement:
-    verdict: str | None  # None where the run can't give one
-    evidence: str  # the values that decided it, or why there is no verdict
-    split_seeds: bool = False
-    extended: bool = False  # whether a run that it reads has gained seeds
+    """Of one line of a block."""
 
+    condition: str
+    inquiry: Inquiry | None
+    mistake: Mistake | None = None  # in the condition, for whoever knows its line to report
+    lines: int = 1  # of its block, any of which would have done to refute that
+    no_results: str = ""
 
-def judge(find_run: RunFinder, condition: str, first_seeds: bool = False) -> Judgement:
-    tree = parse_expression(condition)
-    if not isinstance(tree, ast.Compare) or not all(type(operator) in _RELATIONS for operator in tree.ops):
-        raise Mistake("a condition is a comparison", 'For example `mean(arm="a") > mean(arm="b")`.')
-    evaluator = Evaluator(find_run, first_seeds)
-    try:
-        evaluator.select_all(condition)  # each is checked, even while there is nothing to judge
-    except NoResults as cause:
-        return Judgement(None, cause.message)
-    selections = [selection for _, selection in evaluator.selections.values()]
-    if not selections:
-        raise Mistake("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
-    relations = [_RELATIONS[type(operator)] for operator in tree.ops]
-    try:
-        tail = TAIL / 2 if "!=" in relations else TAIL  # which can be wrong on either side
-        sides = [evaluator.value(side, tail) for side in (tree.left, *tree.comparators)]
-    except NoResults as cause:
-        return Judgement(None, cause.message)
-    extended = any(each.results.first_planned is not each.results for each in selections)
-    if not all(each.results.finished for each in selections):
-        return Judgement(None, "the run is unfinished", extended=extended)
-    if any(each.results.missing(cell, each.metric) for each in selections for cell in each.cells):
-        return Judgement(None, "it reads a point that lacks trials", extended=extended)
-    if any(len(each.results.seeds) < 2 for each in selections):
-        return Judgement(None, "one seed can't show the noise")
-    outcomes = [holds(a, relation, b) for (a, b), relation in zip(pairwise(sides), relations, strict=True)]
-    split = any(
-        each.metric == each.results.manifest.metric and split_flag(each.results, cell)
-        for each in selections
-        for cell in each.cells
-    )
-    verdict = combined(_VERDICTS[outcome] for outcome in outcomes)
-    return Judgement(verdict, " against ".join(map(_shown, sides)), split, extended)
+    @property
+    def obstacle(self) -> str | None:
+        if self.inquiry is None:
+            return self.mistake.message if self.mistake else self.no_results
+        return self.inquiry.obstacle
 
+    @cached_property
+    def outcome(self) -> Outcome:
+        if self.inquiry is None or self.obstacle:
+            return Outcome(None)
+        holds = self.inquiry.finding.holds
+        if self.p is None:
+            return Outcome("observed", holds)
+        return Outcome("inconclusive" if self.p > FIRST_LEVEL else "supported" if holds else "refuted", holds)
 
-def combined(verdicts: Iterable[str | None]) -> str | None:
-    found = set(verdicts)
-    return next((verdict for verdict in ("refuted", None, "inconclusive") if verdict in found), "supported")
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.outcome.verdict
+
+    @property
+    def p(self) -> float | None:
+        """One-sided, for the side on which the values fell, with every allowance made."""
+        if self.inquiry is None or self.obstacle or self.inquiry.finding.tests is None:
+            return None
+        return min(self._chances * self.inquiry.p, 1)
+
+    @property
+    def _chances(self) -> int:
+        return 1 if self.inquiry is None or self.inquiry.finding.holds else self.lines
+
+    @cached_property
+    def need(self) -> Need | None:
+        return self.inquiry.need(self._chances) if self.inquiry and self.verdict == "inconclusive" else None
+
+    @property
+    def selections(self) -> list[Selection]:
+        return list(dict.fromkeys(self.inquiry.selections.values())) if self.inquiry else []
+
+    @cached_property
+    def comparisons(self) -> list[Evidence]:
+        if self.inquiry is None or self.obstacle:
+            return []
+        return [
+            evidence_for(link, self.inquiry.selections, self.p is not None) for link in self.inquiry.links
+        ]
+
+    @property
+    def evidence(self) -> str:
+        """The values that decided it and how firmly, or why there is no verdict."""
+        if self.inquiry is None or self.obstacle:
+            return self.obstacle or ""
+        selections = self.inquiry.selections
+        sentences = [f"{comparison.text}." for comparison in self.comparisons]
+        it = "It holds" if self.outcome.holds else "It fails"
+        if self.p is None:
+            sentences.append(f"{it} in these trials, and is not tested: {why_untested(selections)}.")
+        else:
+            firmness = "here, but that could be luck" if self.need else "beyond noise"
+            sentences.append(f"{it} {firmness} ({p_text(self.inquiry, self.p, self._chances)}).")
+            sentences += [need_text(self.need)] if self.need else []
+        return " ".join([*sentences, *caveats(selections)])
+
+    def as_planned(self) -> "Judgement":
+        """On the trials of its runs' first plans."""
+        if self.inquiry is None or not self.inquiry.earlier:
+            return self
+        return Judgement(self.condition, self.inquiry.earlier[0], lines=self.lines)
 
 
 @dataclass(frozen=True)
 class BlockVerdict:
-    verdict: str | None
-    split_seeds: bool
-    extended: bool
-    at_first_seeds: str | None  # adding seeds until a claim passes is cheating, so this shows too
+    lines: list[Judgement]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The worst of its lines'."""
+        worst_first = [Outcome("refuted", False), Outcome("observed", False), Outcome(None)]
+        worst_first += [
+            Outcome("inconclusive", False),
+            Outcome("inconclusive"),
+            Outcome("observed"),
+            Outcome("supported"),
+        ]
+        return min((line.outcome for line in self.lines), key=worst_first.index)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.outcome.verdict
+
+    @property
+    def selections(self) -> list[Selection]:
+        return [selection for line in self.lines for selection in line.selections]
+
+    @property
+    def undecided(self) -> list[Judgement]:
+        """The lines that more seeds could decide, if that would decide the block."""
+        short = [line for line in self.lines if line.verdict == "inconclusive" or line.obstacle == ONE_SEED]
+        others = [line.outcome for line in self.lines if line not in short]
+        return short if all(each.verdict and each.holds for each in others) else []
+
+    @property
+    def split_seeds(self) -> bool:
+        return self.verdict is not None and any(
+            each.metric == each.results.manifest.metric and split_flag(each.results, cell)
+            for each in self.selections
+            for cell in each.cells()
+        )
+
+    @property
+    def gained_points(self) -> bool:
+        """Whether it now ranges over arms or points that it didn't when its runs began."""
+        return any(line.inquiry and gained_points(line.inquiry.selections) for line in self.lines)
+
+    @cached_property
+    def as_planned(self) -> Outcome | None:
+        """Its outcome on the trials first planned, if it now reads more."""
+        planned = [line.as_planned() for line in self.lines]
+        return None if all(map(operator.is_, planned, self.lines)) else BlockVerdict(planned).outcome
 
 
-def judge_block(find_run: RunFinder, conditions: list[str]) -> BlockVerdict | None:
-    """None for a block without conditions. One with a bad condition gets no verdict."""
-    if not conditions:
-        return None
+def judge(find_run: RunFinder, conditions: Sequence[str]) -> BlockVerdict:
+    """A block's conditions, of which there is at least one. Nothing is raised: a line keeps its mistake."""
+    return BlockVerdict([_judge_line(find_run, condition, len(conditions)) for condition in conditions])
+
+
+def _judge_line(find_run: RunFinder, condition: str, lines: int) -> Judgement:
     try:
-        now = [judge(find_run, condition) for condition in conditions]
-        extended = any(each.extended for each in now)
-        first = [judge(find_run, condition, first_seeds=True) for condition in conditions if extended]
-    except Mistake:
-        return BlockVerdict(None, False, False, None)
-    verdict, split = combined(each.verdict for each in now), any(each.split_seeds for each in now)
-    return BlockVerdict(
-        verdict, split, extended, combined(each.verdict for each in first) if extended else None
-    )
-
-
-def _shown(side: Estimate) -> str:
-    return f"{side.text()} ({spread})" if (spread := side.range_text()) else side.text()
+        links = links_of(condition)
+        if not (selections := select_all(find_run, condition)):
+            raise Mistake("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
+        inquiry = Inquiry(links, selections)
+        if inquiry.obstacle:  # its arithmetic is checked all the same, as far as there are values
+            with suppress(NoResults):
+                for link in links:
+                    link.holds(Evaluation(selections))
+        return Judgement(condition, inquiry, lines=lines)
+    except NoResults as cause:
+        return Judgement(condition, None, no_results=cause.message)
+    except Mistake as cause:
+        return Judgement(condition, None, cause)

@@ -97,7 +97,10 @@ def test_verdicts(lab, conditions, verdict):
 def test_a_verdict_shows_the_values_that_decided_it(lab):
     # t(2 degrees, 96%) is 3.32, and the standard error is 0.577.
     page = lab.page_of(expect('mean(arm="flat") > 40', kind="result"), arms=ARMS)
-    assert text(page.select_one(".expect li > span")) == "supported 51.0 (49.1 to 52.9) against 40"
+    assert text(page.select_one(".expect li > span")) == (
+        "supported 51.0 against 40: a difference of +11.0 (92% interval +9.1 to +12.9) over 3 seeds."
+        " It holds beyond noise (p = 0.0014)."
+    )
     assert badges(page.find(id="h")) == ["supported", "post hoc"]
 
 

@@ -17,7 +17,7 @@ from imsyn.site.notebook import Notebook, with_notebook
 from imsyn.site.writing.build import build
 
 RUNS = 5
-TITLES = ["One", "Two *more*", "At {{ mean() }}", "[Theirs]{by=llm} too", ""]
+TITLES = ["One", "Two *more*", 'At {{ mean(arm="main") }}', "[Theirs]{by=llm} too", ""]
 OVERRIDES = {
     "pieces.html": ('class="live"', 'class="live own"'),
     "parts.html": ('class="badge ', 'class="badge own '),
@@ -40,6 +40,7 @@ class Editor:
         lab = self.lab
         for name in ("site_src/page.md", "site_src/templates/page.html"):
             (lab.root / name).unlink(missing_ok=True)
+        shutil.rmtree(lab.root / "runs/_archive", ignore_errors=True)
         for name in ("topic", "topic/part"):
             lab.write(f"site_src/investigations/{name}.md", f"# {name}")
         self.edit_settings()
@@ -60,7 +61,7 @@ class Editor:
         return self.rng.choice(
             [
                 *(f"@{{a{other}}}", f"@{{~a{other}}}", f"@{{r{other}}}", f"@{{c{other}|words}}", "@{topic}"),
-                *(f'{{{{ mean(run="r{other}") }}}}', "[@work]", "0.5 ±0.1"),
+                *(f'{{{{ mean(run="r{other}", arm="main") }}}}', "[@work]", "0.5 ±0.1", "0.25"),
                 *(f"![x](../../{self.folders[other]}/images/x.png)", "![a](../../figures/a.png)"),
             ]
         )
@@ -68,7 +69,7 @@ class Editor:
     def notes(self, number):
         choice, slot = self.rng.choice, self.slot
         marks = choice(["", "", " by=llm", " status=retracted"])
-        condition = f'mean() > mean(run="r{self.rng.randrange(RUNS)}")'
+        condition = f'mean(arm="main") > mean(run="r{self.rng.randrange(RUNS)}", arm="main")'
         return (
             f"---\npublished: 2026-07-{choice([19, 20])}\n"
             f"investigation: {choice(['topic', 'topic/part'])}\n---\n"
@@ -103,6 +104,35 @@ class Editor:
         scores = [self.rng.random() for _ in range(self.rng.randint(2, 4))]
         text = notes.read_text() if notes.exists() else ""
         self.lab.record(f"r{number}", text, {"main": scores}, id=self.folders[number].removeprefix("runs/"))
+
+    def edit_examples(self, number):
+        """Two arms scored on examples, one of which changes alone. The baseline may be in another run."""
+        notes, folder = self.file(number, "notes.md").read_text(), self.folders[number].removeprefix("runs/")
+        baseline = self.rng.choice(["main", f"r{self.rng.randrange(RUNS)}/main"])
+        self.lab.record(f"r{number}", notes, {"main": [0.5], "rival": [0.5]}, id=folder, baseline=baseline)
+        metrics = self.file(number, "metrics.jsonl")
+        lines = [json.loads(line) for line in metrics.read_text().splitlines()]
+        metrics.write_text(
+            "".join(json.dumps(each | {"examples": f"examples/{each['arm']}"}) + "\n" for each in lines)
+        )
+        for arm in ("main", "rival"):
+            self.edit_example_scores(number, arm)
+
+    def edit_example_scores(self, number, arm="rival"):
+        scores = self.rng.sample([0, 0, 1, 1], 4)
+        rows = (
+            {"id": index, "score": score, "text": self.rng.random()} for index, score in enumerate(scores)
+        )
+        self.lab.write(self.file(number, f"examples/{arm}"), "".join(json.dumps(row) + "\n" for row in rows))
+
+    def edit_review(self, number):
+        notes = self.file(number, "notes.md")
+        notes.write_text(re.sub(r"\{#c\d[^}]*", f"{{#c{number} by=llm", notes.read_text()))
+        line = notes.read_text().partition("::: conclusion")[0].count("\n") + 1
+        self.lab.site("review", f"{notes}:{line}", "--yes")
+
+    def upset_by_archiving_a_namesake(self, number):
+        self.lab.record(f"r{number}", id="_archive/old", started="2026-11-01T00:00:00Z")
 
     def edit_gap(self, number):
         metrics = self.file(number, "metrics.jsonl")

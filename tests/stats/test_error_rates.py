@@ -1,86 +1,39 @@
-"""The statistical promises, by seeded simulation with normal noise. Each false claim is only just false."""
+"""The quick part of benchmarks/error_rates.py. A limit on errors allows for the noise of so few studies."""
 
-import random
+import math
 
-import msgspec
 import pytest
+from error_rates import FALSE_CLAIMS, SKEWED_FALSE_CLAIMS, TRUE_CLAIMS
 
-from imsyn.record.manifest import Manifest
-from imsyn.record.results import Results
-from imsyn.record.trials import TrialRecord
-from imsyn.stats.comparison import compare
-from imsyn.stats.runs import FoundRun
-from imsyn.stats.verdicts import judge
+STUDIES = 600
+CASES = {case.name: case for case in [*FALSE_CLAIMS, *SKEWED_FALSE_CLAIMS, *TRUE_CLAIMS]}
 
 
-def simulate(rng, seeds, means, goal="max"):
-    """`means` gives each arm's true mean at each point. The standard deviation is 1."""
-    fields = {"format": 1, "name": "simulated", "status": "complete", "started": "2026-01-01T00:00:00Z"}
-    manifest = msgspec.convert(fields | {"metric": "score", "goal": goal, "baseline": "b"}, Manifest)
-    trials = (
-        TrialRecord(arm, {"alpha": alpha}, seed, {"score": rng.gauss(mean, 1)})
-        for arm, at in means.items()
-        for alpha, mean in enumerate(at)
-        for seed in range(seeds)
-    )
-    return Results(manifest, trials)
+def noise(percent, studies=STUDIES):
+    return 2 * math.sqrt(percent * (100 - percent) / studies)
 
 
-def share_supported(condition, seeds, means, goal="max", studies=5000):
-    rng, supported = random.Random(0), 0
-    for _ in range(studies):
-        run = FoundRun("simulated", simulate(rng, seeds, means, goal))
-        supported += judge(lambda _, run=run: run, condition).verdict == "supported"
-    return supported / studies
+@pytest.mark.parametrize("case", FALSE_CLAIMS, ids=lambda case: case.name)
+def test_a_false_claim_passes_at_most_one_time_in_twenty(case):
+    seeds = case.seeds[0]
+    studies = STUDIES if seeds == 3 else 150
+    assert case.rate(seeds, studies) <= 5 + noise(5, studies)
 
 
-@pytest.mark.parametrize("seeds", [3, 5, 10])
+def test_a_lucky_tight_sample_does_not_make_a_best_of_skewed_scores():
+    assert CASES["skewed best of 4 against a constant"].rate(3, STUDIES) <= 8
+
+
 @pytest.mark.parametrize(
-    ("condition", "means", "goal"),
+    ("name", "seeds", "percent"),
     [
-        ("mean() > 0", {"a": [0]}, "max"),
-        ("abs(mean()) > 0", {"a": [0]}, "max"),
-        ("abs(mean()) < 3", {"a": [3]}, "max"),
-        ("sd() < 1", {"a": [0]}, "max"),
-        ('mean(arm="a") > mean(arm="b")', {"a": [0], "b": [0]}, "max"),
-        ("best() > 0", {"a": [0] * 8}, "max"),
-        ("best() < 0", {"a": [0] * 8}, "min"),
-        ('best(arm="a") > mean(arm="b")', {"a": [0] * 8, "b": [0]}, "max"),
-        ('argbest("alpha") > 0', {"a": [0.01, 0, 0, 0]}, "max"),
+        ("1 sd, correlation 0.85", 5, 88),
+        ("1.5 sd, independent", 5, 52),
+        ("1.5 sd, independent", 10, 87),
+        ("equivalence within 2 sd", 5, 56),
+        ("one of 8 points is 2 sd above", 5, 43),
+        ("4 sd, beside a wild point", 5, 90),
     ],
 )
-def test_a_false_claim_is_supported_at_most_one_time_in_twenty(condition, means, goal, seeds):
-    assert share_supported(condition, seeds, means, goal) <= 0.05
-
-
-@pytest.mark.parametrize(
-    ("condition", "means"),
-    [
-        ('mean(arm="a") > mean(arm="b")', {"a": [3], "b": [0]}),
-        ('best(arm="a") > mean(arm="b")', {"a": [3] + [0] * 15, "b": [0]}),
-    ],
-)
-def test_three_standard_deviations_are_found_at_ten_seeds(condition, means):
-    assert share_supported(condition, 10, means, studies=500) >= 0.95
-
-
-@pytest.mark.parametrize(
-    "means",
-    [{"b": [0]} | {f"a{i}": [0] for i in range(8)}, {"b": [0], "a": [0] * 10}, {"b": [0] * 4, "a": [0] * 4}],
-)
-def test_neither_many_arms_nor_a_sweep_manufactures_a_win_over_the_baseline(means):
-    rng, wrong = random.Random(0), 0
-    for _ in range(1000):
-        results = simulate(rng, 3, means)
-        wrong += any(compare(results, arm).verdict != "within noise" for arm in means if arm != "b")
-    assert wrong <= 55
-
-
-def test_a_paired_interval_agrees_with_scipy():
-    from scipy.stats import ttest_rel
-
-    results = simulate(random.Random(0), 5, {"a": [-9], "b": [0], "c": [9]}, goal="min")
-    a, b = (results.reported[arm].sample("score").values for arm in "ab")
-    assert compare(results, "a").interval == pytest.approx(ttest_rel(a, b).confidence_interval(1 - 0.05 / 2))
-    assert [compare(results, arm).verdict for arm in "ac"] == ["better", "worse"]
-    assert compare(simulate(random.Random(0), 1, {"a": [9], "b": [0]}), "a").verdict == "can't tell"
+def test_a_true_claim_is_found(name, seeds, percent):
+    assert CASES[name].rate(seeds, STUDIES) >= percent

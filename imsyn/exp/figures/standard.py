@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from imsyn.charts.results_table import ErrorBars, across_text
 from imsyn.record.curves import read_curve
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import is_number, symbol, trial_text, value_text
@@ -52,6 +53,15 @@ def _comparison(results: Results, metrics: list[str]) -> Figure | None:
         return None
     figure, panels = _panels(metrics)
     subject = metrics[0] if len(metrics) == 1 else "Each metric"
+    if results.across:
+        for metric, axes in panels.items():
+            _draw_across(axes, results, metric)
+        _legend(figure, _arms(results))
+        where = ", at each arm's best point" if results.tuned else ""
+        figure.set_label(
+            f"{subject} by {', '.join(results.manifest.across)}{where}: the {ErrorBars(results).describe()}."
+        )
+        return figure
     if not results.swept:
         for metric, axes in panels.items():
             _draw_arms(axes, results, metric)
@@ -90,6 +100,22 @@ def _draw_sweep(axes: Axes, results: Results, metric: str, x: str) -> None:
         axes.fill_between(xs, means - spreads, means + spreads, **_band(index))
 
 
+def _draw_across(axes: Axes, results: Results, metric: str) -> None:
+    """The arms side by side for each benchmark or the like, and last for their average."""
+    arms, bars = _arms(results), ErrorBars(results)
+    for index, arm in enumerate(arms):
+        cell, shift = results.reported[arm], 0.6 * ((index + 0.5) / len(arms) - 0.5)
+        for place, each in enumerate([*cell.parts, cell] if cell else []):
+            if sample := each.sample(metric):
+                axes.errorbar(
+                    place + shift, sample.mean, yerr=bars.of(each, metric), capsize=2, **_style(index)
+                )
+    labels = [*(_short(across_text(point)) for point in results.across), "average"]
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(map(len, labels)) > 40 else {}
+    axes.set_xticks(range(len(labels)), labels, **slant)
+    axes.axvline(len(labels) - 1.5, color="#999999", linewidth=1)
+
+
 def _draw_arms(axes: Axes, results: Results, metric: str) -> None:
     arms = _arms(results)
     for row, arm in enumerate(arms):
@@ -124,7 +150,7 @@ def _peak_against_x(results: Results) -> Figure | None:
     xs, means, spreads = zip(*rows, strict=True)
     line = "-" if len(set(xs)) == len(xs) else "none"
     panels[metric].errorbar(xs, means, yerr=spreads, capsize=3, linestyle=line, **_style(0))
-    best = "best " if results.swept else ""
+    best = "best " if results.tuned else ""
     figure.set_label(f"Each arm's {best}mean {metric} ± one standard deviation, against {symbol(x)}.")
     return figure
 
@@ -134,7 +160,7 @@ def _curves(results: Results, folder: RunFolder) -> Figure | None:
     cells: list[Cell] = list(results.cells())
     everywhere = len(cells) <= len(COLOURS)
     if not everywhere:
-        cells = [cell for arm in _arms(results) if (cell := results.reported[arm])]
+        cells = [cell.parts[0] for arm in _arms(results) if (cell := results.reported[arm])]
     traces = defaultdict(list)
     for index, cell in enumerate(cells):
         for trial in list(cell.trials.values())[:20]:
@@ -151,7 +177,7 @@ def _curves(results: Results, folder: RunFolder) -> Figure | None:
             axes.plot(*trace.T, color=_style(index)["color"], linewidth=1, alpha=0.7)
         axes.set_xlabel("step")
     _legend(figure, [trial_text(cell.arm, cell.point) for cell in cells])
-    where = "" if everywhere or not results.swept else ", at each arm's best point"
+    where = "" if everywhere or not results.tuned else ", at each arm's best point"
     figure.set_label(f"Training curves, a line for each seed{where}.")
     return figure
 

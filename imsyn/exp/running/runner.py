@@ -13,7 +13,7 @@ from imsyn.exp.running.repeats import repeats_earlier_run
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code, Launch, Manifest, new_manifest, now
 from imsyn.record.provenance import names_text
-from imsyn.record.starter_notes import notes_beside
+from imsyn.record.starter_notes import notes_beside, path_in_commit
 from imsyn.record.trials import TrialRecord
 from imsyn.record.writer import RunWriter
 
@@ -45,6 +45,8 @@ def start_run(plan: Plan, progress: Progress) -> RunFolder:
             checkpoint=spec.checkpoint,
             across=spec.across,
         )
+        if registered and pin.code.commit:
+            manifest.registered_in = path_in_commit(file, registered, pin.code.commit)
         with RunWriter.create(plan.root, manifest, registered) as writer:
             launch = Launch("run", manifest.started, spec.replicates, experiment.size)
             _train(writer, launch, plan, workspace, progress)

@@ -82,7 +82,7 @@ def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:
             others[name].label = f"{where}: {name.split('/', 2)[-1]}"
             left_by_trials.add(name)
     # One seed of each arm, at its reported point, stands for the rest.
-    firsts = (cell.trials[min(cell.trials)] for cell in results.reported.values() if cell)
+    firsts = (next(iter(cell.parts[0].trials.values())) for cell in results.reported.values() if cell)
     chosen = [name for trial in firsts for name in trial.files if name in others]
     chosen += [name for name in others if name not in left_by_trials]
     previews = [preview for name in chosen[:MAX_PREVIEWS] if (preview := _preview(others[name], files[name]))]

@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
-from imsyn.core.problems import Mistake
 from imsyn.notes.document import Section
 from imsyn.notes.tree import FINDINGS
 from imsyn.record.labels import count_text, trial_text
 from imsyn.site.checking.findings import INCOMING, WEAKNESSES, Edge, Weakness
-from imsyn.site.checking.names import Names
 from imsyn.site.checking.slots import Uses
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.outline import Outline, Place, path_of, place_of
-from imsyn.stats.evaluate import Evaluator
 from imsyn.stats.selection import Selection
 
 
@@ -32,14 +28,12 @@ def state_edges(
             refers_to[section.id] = [edge.target for edge in references]
         if section.block is None:
             continue
-        quoted = _quoted_trials(Names(step, page), used)
-        edges += (
-            Edge(here, place_of(f"runs/{run}"), False, True) for run in dict.fromkeys(r for r, _ in quoted)
-        )
+        runs = dict.fromkeys(selection.run.id for selection in used.selections)
+        edges += (Edge(here, place_of(f"runs/{run}"), False, True) for run in runs)
         edges += _structure(path, section)
         if section.block.retracted:
             weaknesses["retracted"].append(Weakness(here, "is retracted"))
-        if gap := next(filter(None, (_gap(selection) for _, selection in quoted)), None):
+        if gap := next(filter(None, map(_gap, used.selections)), None):
             weaknesses["incomplete"].append(Weakness(here, gap))
 
     by_page = defaultdict(list)
@@ -73,18 +67,9 @@ def _structure(path: str, section: Section) -> Iterator[Edge]:
             yield Edge(place_of(path, outer.id), here, refers=False, depends=True)
 
 
-def _quoted_trials(names: Names, uses: Uses) -> list[tuple[str, Selection]]:
-    evaluator = Evaluator(names.find_run)
-    for expression in uses.numbers + uses.conditions:
-        with suppress(Mistake):  # it is reported where it stands
-            evaluator.select_all(expression)
-    return list(evaluator.selections.values())
-
-
 def _gap(selection: Selection) -> str | None:
-    results = selection.results
-    for cell in selection.cells:
-        if missing := results.missing(cell, results.manifest.metric):
-            where = f"{results.manifest.name}, arm {trial_text(cell.arm, cell.point)}"
-            return f"quotes a point that lacks {count_text(missing, 'trial')} ({where})"
+    for cell, metric in selection.needed():
+        if gaps := cell.gaps(metric):
+            where = f"{selection.results.manifest.name}, arm {trial_text(cell.arm, cell.point)}"
+            return f"quotes a point that lacks {count_text(len(gaps), 'trial')} ({where})"
     return None

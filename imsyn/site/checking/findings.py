@@ -7,12 +7,12 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from imsyn.notes.tree import By
+from imsyn.site.checking.verdicts import ShownJudgement, ShownVerdict
 from imsyn.site.engine.facts import Index, Table
 from imsyn.site.reading.bibliography import Work
 from imsyn.site.reading.outline import Place, path_of
 from imsyn.site.reading.registration import Change, Registration
 from imsyn.site.reading.sources import in_site_order
-from imsyn.stats.verdicts import BlockVerdict, Judgement
 
 Review = Literal["author", "reviewed", "unreviewed", "lapsed"]
 
@@ -35,19 +35,31 @@ class Quote(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
         return Markup(self.html)
 
 
+class Pinned(Struct, array_like=True, gc=False):
+    """Where a reader can see a hypothesis in the commit that its run was made on."""
+
+    commit: str
+    file: str
+    url: str  # if the repository is public
+
+
 class Claim(Struct, array_like=True, gc=False):
     """How a block stands."""
 
     quote: Quote
-    verdict: BlockVerdict | None
+    verdict: ShownVerdict | None
     registration: Registration | None
     review: Review
     within: str = ""  # the kind of block that it is nested in
+    registration_caveat: str = ""  # says it more exactly, where its words alone didn't decide that
+    pinned: Pinned | None = None
 
 
 class Number(Struct, array_like=True, gc=False):
     text: str
     sources: str  # the expression, and the trials that it reads
+    caveat: str  # what a reader must see beside it
+    fixed: str  # without the digits that a small value gains
 
 
 class Resolved(Struct):
@@ -55,7 +67,7 @@ class Resolved(Struct):
 
     references: dict[str, Place] = {}
     numbers: dict[str, Number] = {}
-    judgements: dict[str, Judgement] = {}
+    judgements: dict[int, ShownJudgement] = {}  # by the condition's line
     works: dict[str, Work] = {}
     addresses: dict[str, str] = {}
 
@@ -69,6 +81,8 @@ class Checked(Struct):
     changes: dict[str, list[Change]]  # since each was registered
     withdrawn: list[tuple[str, Claim]]  # hypotheses that were registered and then deleted, with their words
     refers_to: dict[str, list[Place]]  # by the block's id, and "" for the page's own prose
+    typed: dict[str, list[str]]  # by the block's id, its typed figures that match nothing
+    review: Review  # of the page's own prose
 
 
 class Edge(Struct, array_like=True, gc=False):

@@ -1,8 +1,13 @@
 """What each name means from a given page."""
 
+from contextlib import suppress
+from datetime import datetime
+
 from imsyn.core.problems import Failure, Mistake, closest
 from imsyn.site.engine.step import Step
-from imsyn.site.reading.outline import CONTENTS, NAMES_BY_ENDS, TARGETS, Outline, Target, name_ends
+from imsyn.site.reading.archive import ARCHIVED, Namesake
+from imsyn.site.reading.outline import CONTENTS, NAMES_BY_ENDS, OUTLINES, TARGETS, Outline, Target, name_ends
+from imsyn.site.reading.sources import Source
 from imsyn.site.reading.trials import results_of
 from imsyn.stats.runs import FoundRun
 
@@ -40,12 +45,45 @@ class Names:
                 raise Mistake("this page is not a run's", 'Say which run to read: `run="name"`.')
         elif found := self._of_kind(name, "run"):
             source = self._choose(name, found).source
+            self._check_still_means(name, source)
         else:
             raise Mistake(f"no run is called `{name}`", hint_for(self.step, name))
         try:
             return FoundRun(source.id, results_of(self.step, source))
         except Failure:
             raise Mistake(f"the results of {source.id} can't be read") from None
+
+    def meant_at(self, name: str, time: datetime) -> str | None:
+        """The id of the run that a name meant then: the newest that had begun, a published one first."""
+        namesakes = list(self.step.gather(ARCHIVED, name))
+        for target in self._of_kind(name, "run"):
+            with suppress(Failure):
+                started = results_of(self.step, target.source).manifest.started
+                was_published = self.step.get(OUTLINES, target.source.path).published is not None
+                namesakes.append(Namesake(target.source.id, started, was_published))
+        # A run is no candidate for its own hypotheses, which were written before it.
+        begun = [each for each in namesakes if each.started <= time and each.id != self.origin.source.id]
+        if begun or len(namesakes) != 1:
+            return max(begun, key=lambda each: (each.was_published, each.started)).id if begun else None
+        return namesakes[0].id
+
+    def _check_still_means(self, name: str, source: Source) -> None:
+        """Numbers must not change because the run that they were of has gone, and another has its name."""
+        if name == source.id or source == self.origin.source:
+            return
+        gone = [run.id for run in self.step.gather(ARCHIVED, name) if run.was_published]
+        drafts = [each.source for each in self._of_kind(name, "run") if each.draft and each.source != source]
+        gone += (
+            draft.id
+            for draft in drafts
+            if draft.id < source.id and self.step.get(OUTLINES, draft.path).published
+        )
+        if not gone:
+            return
+        ours, theirs = self.origin.published, self.step.get(OUTLINES, source.path).published
+        if not (ours and theirs and ours > theirs):  # a page that came later was written about the new one
+            hint = f'Write `run="{source.id}"` if you mean the new one, or bring the old one back.'
+            raise Mistake(f"`{name}` may mean {gone[-1]}, which is no longer published", hint)
 
     def _of_kind(self, name: str, kind: str) -> list[Target]:
         return [target for target in self.step.gather(TARGETS, name) if target.kind == kind]

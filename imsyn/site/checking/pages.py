@@ -12,17 +12,18 @@ from imsyn.notes.text import plain_text
 from imsyn.notes.titles import quotable, title_of
 from imsyn.notes.tree import FINDINGS, Block, By, Node, Text
 from imsyn.site.checking.edges import state_edges
-from imsyn.site.checking.findings import CHECKED, QUOTES, Checked, Claim, Quote
+from imsyn.site.checking.findings import CHECKED, QUOTES, Checked, Claim, Quote, Review
 from imsyn.site.checking.links import GENERATED_PAGES
 from imsyn.site.checking.names import Names
+from imsyn.site.checking.registration import check_registration
 from imsyn.site.checking.review import REVIEWABLE, Reviewable, review_of
 from imsyn.site.checking.slots import Resolver, Uses
-from imsyn.site.checking.typed_figures import check_typed_figures
+from imsyn.site.checking.typed_figures import KnownFigures, check_typed_figures
+from imsyn.site.checking.verdicts import shown_verdict
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.outline import AT_URL, OUTLINES, TARGETS, Outline, place_of
 from imsyn.site.reading.pages import NOTES
-from imsyn.site.reading.registration import Registration
-from imsyn.stats.verdicts import judge_block
+from imsyn.site.reading.registration import History
 
 _NAMED_TARGET = re.compile(r"""@\{\s*~?([^{}|]*)[^{}]*\}|\brun\s*=\s*["']([^"']*)["']""")
 
@@ -38,14 +39,15 @@ def _check_page(step: Step, page: Outline) -> None:
     _check_address(step, page)
     _check_investigation(step, page, document)
     _check_anchors(step, page, document)
-    _check_findings(step, page, document, uses)
+    typed = _check_findings(resolver.names, document, uses)
 
     claims = {
-        section.id: _claim(resolver, section, uses[section.id], history.registrations.get(section.id))
+        section.id: _claim(resolver, section, uses[section.id], history)
         for section in document.sections
         if section.block
     }
-    _state_reviewable(step, path, document, claims)
+    review = review_of(resolver, document.sections[-1], uses[""], document.front.stamp)
+    _state_reviewable(step, page, document, claims, review)
     if not page.shown:
         return
 
@@ -55,10 +57,13 @@ def _check_page(step: Step, page: Outline) -> None:
     changes = {
         block: [(kind, _without_drafts(resolver.names, words)) for kind, words in its_changes]
         for block, its_changes in history.changes.items()
+        if claims[block].registration == "edited"
     }
     withdrawn = [_withdrawn(step, page, block) for block in history.withdrawn]
     refers_to = state_edges(step, page, document.sections, uses)
-    step.state(CHECKED, path, Checked(resolver.resolved, claims, changes, withdrawn, refers_to))
+    step.state(
+        CHECKED, path, Checked(resolver.resolved, claims, changes, withdrawn, refers_to, typed, review)
+    )
 
 
 def _check_address(step: Step, page: Outline) -> None:
@@ -90,24 +95,33 @@ def _check_anchors(step: Step, page: Outline, document: Document) -> None:
                 break
 
 
-def _check_findings(step: Step, page: Outline, document: Document, uses: dict[str, Uses]) -> None:
-    """A typed figure may come from the page's own run, or one that its block or those around it refer to."""
+def _check_findings(names: Names, document: Document, uses: dict[str, Uses]) -> dict[str, list[str]]:
+    """A typed figure may come from the page's own run, or one that its block or those around it draw on."""
+    known = KnownFigures(names, (each.expression for used in uses.values() for each in used.conditions))
+    unmatched = {}
     for section in document.sections:
         if section.block and section.block.kind in FINDINGS:
-            referred = (target.source for each in section.outward() for target, _ in uses[each.id].targets)
-            runs = [source for source in dict.fromkeys([page.source, *referred]) if source.kind == "run"]
-            check_typed_figures(step, page, section.nodes, runs)
+            around = [uses[each.id] for each in section.outward()]
+            sources = [names.origin.source, *(target.source for used in around for target, _ in used.targets)]
+            runs = [source.id for source in sources if source.kind == "run"]
+            runs += (selection.run.id for used in around for selection in used.selections)
+            if figures := check_typed_figures(known, section.nodes, list(dict.fromkeys(runs))):
+                unmatched[section.id] = figures
+    return unmatched
 
 
-def _claim(resolver: Resolver, section: Section, uses: Uses, registration: Registration | None) -> Claim:
+def _claim(resolver: Resolver, section: Section, uses: Uses, history: History) -> Claim:
     block, page, resolved = section.block, resolver.page, resolver.resolved
     assert block
+    registered = check_registration(resolver.names, block, history, uses.verdict)
     return Claim(
         _quote(page, block, title_of(block, resolved.number_text), block.by),
-        judge_block(resolver.names.find_run, uses.conditions),
-        registration,
-        review_of(section, [resolved.number_text(expression) for expression in uses.numbers]),
+        shown_verdict(uses.verdict) if uses.verdict else None,
+        registered.registration,
+        review_of(resolver, section, uses, block.stamp),
         within=section.parent.block.kind if section.parent and section.parent.block else "",
+        registration_caveat=registered.caveat,
+        pinned=registered.pinned,
     )
 
 
@@ -115,7 +129,8 @@ def _withdrawn(step: Step, page: Outline, block: Block) -> tuple[str, Claim]:
     """Registered text can't be edited, so nothing in it is a problem, and it publishes nothing."""
     resolver = Resolver(step, structs.replace(page, shown=False))
     section = Section(block, [*block.title, *block.children])
-    claim = _claim(resolver, section, resolver.resolve(section.nodes), "withdrawn")
+    claim = _claim(resolver, section, resolver.resolve(section.nodes), History())
+    claim.registration = "withdrawn"
     claim.quote = structs.replace(claim.quote, url=f"{quote(page.source.url)}#_withdrawn", retracted=False)
     return _without_drafts(resolver.names, " ".join(block.words)), claim
 
@@ -149,13 +164,15 @@ def _quote(page: Outline, block: Block | None, title: list[Node], by: By) -> Quo
     )
 
 
-def _state_reviewable(step: Step, path: str, document: Document, claims: dict[str, Claim]) -> None:
-    reviewable = [
+def _state_reviewable(
+    step: Step, page: Outline, document: Document, claims: dict[str, Claim], prose: Review
+) -> None:
+    reviewable = [Reviewable(1, "prose", "(outside blocks)", prose)]
+    reviewable += (
         Reviewable(block.line, block.kind, block.id if block.anchored else "", claims[block.id].review)
         for block in document.blocks
-        if claims[block.id].review != "author"
-    ]
-    step.state(REVIEWABLE, path, reviewable)
+    )
+    step.state(REVIEWABLE, page.source.path, [each for each in reviewable if each.review != "author"])
 
 
 CHECK_PAGE = Rule("check", OUTLINES, _check_page)

@@ -5,17 +5,23 @@ from functools import partial
 
 from msgspec import Struct, structs
 
+from imsyn.charts.results_table import ResultsTable, results_table
+from imsyn.core.problems import Mistake, error
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code, Manifest, encode_manifest
 from imsyn.record.results import Results
+from imsyn.record.rules import split_baseline
 from imsyn.site.checking.attachments import ATTACHMENTS, public_files, view_attachments
+from imsyn.site.checking.examples import state_disagreements
 from imsyn.site.checking.exports import results_csv, results_json
 from imsyn.site.checking.findings import WEAKNESSES, Weakness
+from imsyn.site.checking.names import Names
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Content, Rule, Step
 from imsyn.site.reading.config import CONFIG, PREVIEW
 from imsyn.site.reading.outline import OUTLINES, Outline, place_of
 from imsyn.site.reading.trials import results_of
+from imsyn.stats.selection import select
 
 
 class RunSummary(Struct, array_like=True, gc=False):
@@ -29,6 +35,9 @@ class RunSummary(Struct, array_like=True, gc=False):
 
 
 RUNS = Table("run", RunSummary)  # by the source's path, for those that are shown and can be read
+TABLES = Table(
+    "results_table", ResultsTable, bulky=True
+)  # likewise. An edit of the notes needs no statistics
 
 
 def _check_run(step: Step, page: Outline) -> None:
@@ -39,10 +48,14 @@ def _check_run(step: Step, page: Outline) -> None:
     results = results_of(step, source)
     if not page.shown:
         return
+    table = _table(step, page, results)
     step.state(RUNS, source.path, _summary(results, _status(step, page, results)))
     if results.manifest.verification_differs:
         weakness = Weakness(place_of(source.path), "gave other results when it was run again")
         step.state(WEAKNESSES, "differs", [weakness])
+
+    step.state(TABLES, source.path, table)
+    state_disagreements(step, page, results)
 
     files = public_files(step, page)
     step.state(ATTACHMENTS, source.path, view_attachments(results, files))
@@ -53,6 +66,18 @@ def _check_run(step: Step, page: Outline) -> None:
     }
     for name, content in (files | made).items():
         step.make(f"{source.path}/{name}", content)
+
+
+def _table(step: Step, page: Outline, results: Results) -> ResultsTable:
+    find_run, manifest = Names(step, page).find_run, results.manifest
+    other, arm = split_baseline(manifest.baseline or "", results.arms)
+    try:
+        if other is not None:
+            select("best", find_run(other), [manifest.metric], {"arm": arm})
+    except Mistake as mistake:
+        file = RunFolder(step.root / page.source.path).manifest
+        step.report(error(f"the baseline can't be shown: {mistake.message}", mistake.hint, file))
+    return results_table(find_run)
 
 
 def published_manifest(step: Step, manifest: Manifest) -> Manifest:

@@ -8,6 +8,7 @@ from imsyn.core.problems import Mistake, Problem, suggest
 from imsyn.notes.tree import (
     Borrowed,
     Citation,
+    Condition,
     Expectation,
     Image,
     Link,
@@ -20,11 +21,13 @@ from imsyn.notes.tree import (
 from imsyn.site.checking.findings import Number, Resolved
 from imsyn.site.checking.links import follow_link
 from imsyn.site.checking.names import Names
+from imsyn.site.checking.verdicts import shown_judgement
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.bibliography import WORK_KEYS, WORKS
 from imsyn.site.reading.outline import Outline, Target
-from imsyn.stats.evaluate import Evaluator
-from imsyn.stats.verdicts import Judgement, judge
+from imsyn.stats.evaluate import live_number
+from imsyn.stats.selection import Selection
+from imsyn.stats.verdicts import BlockVerdict, judge
 
 _RESOLVED_TYPES = {Reference, LiveNumber, Expectation, Citation, Borrowed, Link, Image}
 
@@ -34,8 +37,11 @@ class Uses:
     """What one block, or the page outside its blocks, draws on."""
 
     targets: list[tuple[Target, bool]] = field(default_factory=list)  # each, and whether it is only mentioned
+    quoted: list[Target] = field(default_factory=list)  # those whose titles it shows
     numbers: list[str] = field(default_factory=list)
-    conditions: list[str] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    verdict: BlockVerdict | None = None
+    selections: list[Selection] = field(default_factory=list)  # of its numbers and its conditions
 
 
 class Resolver:
@@ -43,6 +49,7 @@ class Resolver:
         self.step, self.page, self.names = step, page, Names(step, page)
         self.resolved = Resolved()
         self.problems: list[Problem] = []
+        self._selections: dict[str, list[Selection]] = {}  # by live number
 
     def resolve(self, nodes: Iterable[Node]) -> Uses:
         uses = Uses()
@@ -52,6 +59,8 @@ class Resolver:
                     self._resolve(node, uses)
                 except Mistake as mistake:
                     self._complain(mistake, node.line)
+        if uses.conditions:
+            self._judge(uses)
         return uses
 
     def _resolve(self, node: Node, uses: Uses) -> None:
@@ -60,13 +69,12 @@ class Resolver:
                 target = self.names.resolve(node.target)
                 self.resolved.references[node.target] = target.place
                 uses.targets.append((target, node.mention))
+                uses.quoted += [] if node.words else [target]
             case LiveNumber():
                 uses.numbers.append(node.expression)
-                self._evaluate(node.expression)
+                uses.selections += self._evaluate(node.expression)
             case Expectation():
-                for condition in node.conditions:
-                    uses.conditions.append(condition.expression)
-                    self._judge(condition.expression, condition.line)
+                uses.conditions += node.conditions
             case Citation():
                 for key in node.keys:
                     self._cite(key, node.line)
@@ -75,19 +83,28 @@ class Resolver:
             case Link() | Image() if is_local(node.address):
                 self._follow(node.address)
 
-    def _evaluate(self, expression: str) -> None:
-        if expression not in self.resolved.numbers:
-            evaluator = Evaluator(self.names.find_run)
-            text = evaluator.number(expression).text()
-            sources = [f"{run}: {selection.describe()}" for run, selection in evaluator.selections.values()]
-            self.resolved.numbers[expression] = Number(text, "\n".join([expression, *sources]))
+    def _evaluate(self, expression: str) -> list[Selection]:
+        if expression not in self._selections:
+            value, selections = live_number(self.names.find_run, expression)
+            sources = [f"{selection.run.id}: {selection.describe()}" for selection in selections]
+            caveats = dict.fromkeys(caveat for selection in selections for caveat in selection.caveats())
+            self.resolved.numbers[expression] = Number(
+                text=value.text(),
+                sources="\n".join([expression, *sources]),
+                caveat="; ".join(caveats),
+                fixed=value.precision.fixed(value.value) if value.precision else value.text(),
+            )
+            self._selections[expression] = selections
+        return self._selections[expression]
 
-    def _judge(self, condition: str, line: int) -> None:
-        try:
-            self.resolved.judgements[condition] = judge(self.names.find_run, condition)
-        except Mistake as mistake:
-            self._complain(mistake, line)
-            self.resolved.judgements[condition] = Judgement(None, mistake.message)
+    def _judge(self, uses: Uses) -> None:
+        """All of a block's conditions together, since they share one error rate."""
+        uses.verdict = judge(self.names.find_run, [condition.expression for condition in uses.conditions])
+        uses.selections += uses.verdict.selections
+        for condition, line in zip(uses.conditions, uses.verdict.lines, strict=True):
+            self.resolved.judgements[condition.line] = shown_judgement(line)
+            if line.mistake:
+                self._complain(line.mistake, condition.line)
 
     def _cite(self, key: str, line: int) -> None:
         if work := self.step.find(WORKS, key):

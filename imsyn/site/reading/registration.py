@@ -1,6 +1,7 @@
 """Whether each hypothesis stands as it was written before the run."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
@@ -15,22 +16,29 @@ Registration = Literal["registered", "registered before a repeat", "edited", "re
 Change = tuple[str, str]  # "same", "removed" or "added", and the words
 
 
+RUN_NAME = re.compile(r"""\brun\s*=\s*["'“‘]([^"'”’]*)["'”’]""")
+
+
 class History(Struct):
+    unchanged: Registration = "registered"  # what a hypothesis is if nothing about it has changed
     registrations: dict[str, Registration] = {}  # by the id of each hypothesis in the notes
     changes: dict[str, list[Change]] = {}
+    lines: dict[str, int] = {}  # where each stands in registered.md
+    renamed: dict[str, list[tuple[str, str]]] = {}  # where only runs' names differ: each, and what it became
     withdrawn: list[Block] = []  # registered hypotheses that the notes no longer hold
 
 
-# The same words make the same hypothesis, then the same anchor, then the same title.
+# The same words make the same hypothesis, then those but for runs' names, then the anchor, then the title.
 _FEATURES: list[Callable[[Block], str]] = [
     lambda block: " ".join(block.words),
+    lambda block: RUN_NAME.sub("", " ".join(block.words)),
     lambda block: block.id if block.anchored else "",
     lambda block: plain_text(block.title).text,
 ]
 
 
 def compare_with_registered(notes: Document, registered: Document, repeat: bool) -> History:
-    history = History()
+    history = History("registered before a repeat" if repeat else "registered")
     current, unmatched = _hypotheses(notes), _hypotheses(registered)
     for feature in _FEATURES if unmatched else []:
         candidates: dict[str, list[Block]] = defaultdict(list)
@@ -41,14 +49,22 @@ def compare_with_registered(notes: Document, registered: Document, repeat: bool)
                 continue
             old = candidates[value].pop()
             del current[block.id], unmatched[old.id]
-            if old.words == block.words:
-                history.registrations[block.id] = "registered before a repeat" if repeat else "registered"
-            else:
-                history.registrations[block.id] = "edited"
-                history.changes[block.id] = _changes(old.words, block.words)
+            _compare(history, old, block)
     history.registrations |= dict.fromkeys(current, "retroactive")
     history.withdrawn = [block for block in unmatched.values() if block.words]
     return history
+
+
+def _compare(history: History, old: Block, new: Block) -> None:
+    history.lines[new.id] = old.line
+    history.registrations[new.id] = history.unchanged if old.words == new.words else "edited"
+    if old.words == new.words:
+        return
+    history.changes[new.id] = _changes(old.words, new.words)
+    before, after = (RUN_NAME.split(" ".join(block.words)) for block in (old, new))
+    if before[::2] == after[::2]:
+        names = zip(before[1::2], after[1::2], strict=True)
+        history.renamed[new.id] = [(was, now) for was, now in names if was != now]
 
 
 def _hypotheses(document: Document) -> dict[str, Block]:

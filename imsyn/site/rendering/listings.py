@@ -98,6 +98,7 @@ def _hypotheses(step: Step, _preview: bool) -> None:
     entries = step.gather(LISTED, HypothesisList.template)
     verdicts = Counter(claim.verdict and claim.verdict.verdict for entry in entries for claim in entry.claims)
     tally = {verdict: verdicts[verdict] for verdict in ("supported", "refuted", "inconclusive")}
+    tally |= {"observed": verdicts["observed"]} if verdicts["observed"] else {}
     make_page(step, "hypotheses.html", HypothesisList(entries, tally, verdicts.total()))
 
 

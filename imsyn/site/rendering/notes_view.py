@@ -12,7 +12,8 @@ from imsyn.notes.document import Document
 from imsyn.notes.text import count_words
 from imsyn.notes.titles import quotable
 from imsyn.notes.tree import FINDINGS, Block, Element, Node
-from imsyn.site.checking.findings import QUOTES, Checked, Quote
+from imsyn.site.checking.findings import QUOTES, Checked, Pinned, Quote
+from imsyn.site.checking.verdicts import ShownVerdict
 from imsyn.site.engine.step import Step
 from imsyn.site.linking.backlinks import BACKLINKS
 from imsyn.site.linking.foundations import NOTICES
@@ -20,7 +21,6 @@ from imsyn.site.reading.bibliography import Work
 from imsyn.site.reading.outline import place_of
 from imsyn.site.reading.registration import Change
 from imsyn.site.rendering.prose import ProseRenderer
-from imsyn.stats.verdicts import BlockVerdict
 
 
 @dataclass(slots=True)
@@ -55,8 +55,10 @@ class BlockView:
     body: list["ProseView | BlockView"]
     retracted: bool
     review: str
-    verdict: BlockVerdict | None
+    verdict: ShownVerdict | None
     registration: str | None
+    registration_caveat: str
+    pinned: Pinned | None
     changes: list[Change]
     notices: list[NoticeView]
     backlinks: Backlinks | None
@@ -67,7 +69,7 @@ class BlockView:
 class Withdrawn:
     words: str
     by: str
-    verdict: BlockVerdict | None
+    verdict: ShownVerdict | None
 
 
 @dataclass(slots=True)
@@ -172,15 +174,26 @@ class NotesViewer:
             review=claim.review,
             verdict=claim.verdict,
             registration=claim.registration,
+            registration_caveat=claim.registration_caveat,
+            pinned=claim.pinned,
             changes=self.checked.changes.get(block.id, []),
-            notices=[
-                NoticeView(notice.reason, self.prose.links("reference", notice.path), notice.skipped)
-                for notice in self.notices.get(place_of(self.path, block.id), [])
-            ],
+            notices=self._notices(block.id),
             backlinks=self._backlinks(block.id),
             graph=self._graph(block.id, claim.quote),
         )
         return self.blocks[block.id]
+
+    def _notices(self, block: str) -> list[NoticeView]:
+        notices = [
+            NoticeView(notice.reason, self.prose.links("reference", notice.path), notice.skipped)
+            for notice in self.notices.get(place_of(self.path, block), [])
+        ]
+        if typed := self.checked.typed.get(block):
+            figures = ", ".join(dict.fromkeys(typed))
+            notices.append(
+                NoticeView(f"gives {figures}, typed by hand and found nowhere in the results", [], 0)
+            )
+        return notices
 
     def _backlinks(self, block: str) -> Backlinks | None:
         if (referrers := self.referrers.get(place_of(self.path, block))) is None:
@@ -197,9 +210,9 @@ class NotesViewer:
         words: Counter[str] = Counter(author=0, reviewed=0, unreviewed=0)
         for section in self.document.sections:
             counts = count_words(section.nodes)
-            is_reviewed = section.block and self.checked.claims[section.id].review == "reviewed"
+            review = self.checked.claims[section.id].review if section.block else self.checked.review
             words["author"] += counts["author"]
-            words["reviewed" if is_reviewed else "unreviewed"] += counts["llm"]
+            words["reviewed" if review == "reviewed" else "unreviewed"] += counts["llm"]
         total = words.total()
         # A few unreviewed words must not round away to none.
         return {

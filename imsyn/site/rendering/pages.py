@@ -7,8 +7,9 @@ from imsyn.notes.document import Document
 from imsyn.notes.titles import first_paragraph
 from imsyn.notes.tree import Block
 from imsyn.site.checking.attachments import ATTACHMENTS, Attachments
+from imsyn.site.checking.examples import WINS, WinsTable
 from imsyn.site.checking.findings import CHECKED, Quote
-from imsyn.site.checking.runs import RUNS, published_manifest
+from imsyn.site.checking.runs import RUNS, TABLES, published_manifest
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import CONFIG
 from imsyn.site.reading.outline import SHOWN, Outline
@@ -43,6 +44,7 @@ class RunPage(NotesPage):
     record: RecordView
     replicate: ReplicateView | None
     attachments: Attachments
+    wins: WinsTable | None
 
 
 @dataclass
@@ -97,9 +99,10 @@ def _run_page(step: Step, page: Outline, notes: NotesPage) -> RunPage | None:
         **vars(notes),
         id=page.source.id,
         status=run.status,
-        record=view_record(results, manifest),
+        record=view_record(results, manifest, step.get(TABLES, path)),
         replicate=view_replicate(results, manifest, attachments.has_experiment),
         attachments=attachments,
+        wins=step.find(WINS, path),
     )
 
 

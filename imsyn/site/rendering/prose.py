@@ -18,7 +18,7 @@ from imsyn.notes.tree import (
     Text,
     is_local,
 )
-from imsyn.site.checking.findings import QUOTES, Quote, Resolved
+from imsyn.site.checking.findings import QUOTES, Number, Quote, Resolved
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.outline import Place
 from imsyn.site.reading.sources import Source, base_of
@@ -57,15 +57,20 @@ class ProseRenderer(HtmlRenderer):
                 return self._reference(node)
             case LiveNumber():
                 if number := self.resolved.numbers.get(node.expression):
-                    return piece("number", number.text, number.sources, self.in_link)
+                    return piece("number", number.text, number.sources, self.in_link) + self._caveat(number)
                 return piece("broken", f"{{{{ {node.expression} }}}}")
             case Citation():
                 return piece(
                     "citation", self._labels(node.keys, node.words_before), node.locator, self.in_link
                 )
             case Expectation():
-                expressions = [condition.expression for condition in node.conditions]
-                return piece("expectation", [(each, self.resolved.judgements[each]) for each in expressions])
+                judgements = self.resolved.judgements
+                return piece(
+                    "expectation", [(each.expression, judgements[each.line]) for each in node.conditions]
+                )
+
+    def _caveat(self, number: Number) -> str:
+        return number.caveat and load_template(self.step, "claims.html").piece("caveat", number.caveat)
 
     def _reference(self, node: Reference) -> str:
         if (place := self.resolved.references.get(node.target)) is None:

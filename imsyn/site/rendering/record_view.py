@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from imsyn.charts.results_table import Row, headline_heading, table_rows
+from imsyn.charts.results_table import ResultsTable, Row
 from imsyn.record.checks import Check, run_checks
 from imsyn.record.labels import point_text, symbol, trial_text, value_text, values_text
 from imsyn.record.manifest import Manifest, SetupRow
@@ -47,8 +47,9 @@ class RecordView:
     setup: list[SetupEntry]
     differences: Table | None
     checks: list[Check]
+    table: ResultsTable
     heading: str
-    swept: bool
+    swept: bool  # whether a best point was chosen
     arms: list[ArmView]
     x: str
     sweep: Table | None
@@ -62,7 +63,7 @@ class RecordView:
         )
 
 
-def view_record(results: Results, manifest: Manifest) -> RecordView:
+def view_record(results: Results, manifest: Manifest, table: ResultsTable) -> RecordView:
     """`manifest` is the run's, as it is published."""
     return RecordView(
         manifest=manifest,
@@ -70,9 +71,10 @@ def view_record(results: Results, manifest: Manifest) -> RecordView:
         setup=[*_described_setup(manifest.setup), *_shared_parameters(manifest)],
         differences=_differences(manifest),
         checks=run_checks(results),
-        heading=headline_heading(results),
-        swept=bool(results.swept),
-        arms=_arms(results),
+        table=table,
+        heading=table.heading,
+        swept=bool(results.tuned),
+        arms=_arms(results, table.rows),
         x=symbol(manifest.x or ""),
         sweep=_sweep(results),
         failures=_failures(results),
@@ -129,8 +131,8 @@ def _differences(manifest: Manifest) -> Table | None:
     )
 
 
-def _arms(results: Results) -> list[ArmView]:
-    rows, manifest = table_rows(results), results.manifest
+def _arms(results: Results, rows: list[Row]) -> list[ArmView]:
+    manifest = results.manifest
     values = [value for row in rows if row.sample for value in row.sample.values]
     low, high = min(values, default=0), max(values, default=0)
 
@@ -158,7 +160,7 @@ def _arms(results: Results) -> list[ArmView]:
 
 def _sweep(results: Results) -> Table | None:
     metrics, cells = results.metrics[:MAX_METRICS], list(results.cells())
-    if not results.swept and len(metrics) == 1 + len(results.manifest.report):
+    if not results.tuned and len(metrics) == 1 + (0 if results.across else len(results.manifest.report)):
         return None  # the results table has said it all
     rows = [
         [

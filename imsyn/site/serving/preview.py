@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from imsyn.core.problems import Problem
+from imsyn.site.checking.examples import WINS
 from imsyn.site.engine.step import Files
 from imsyn.site.notebook import INDEX, RENDER, Notebook
 from imsyn.site.reading.outline import AT_URL
+from imsyn.site.rendering.examples import RENDER_EXAMPLES
 from imsyn.site.rendering.listings import LISTINGS
 from imsyn.site.rendering.pages import RENDER_PAGE
 from imsyn.site.search.index import INDEX_PART, LIST_OF_PARTS
@@ -97,6 +99,8 @@ class Preview:
     def _possible_makers(self, url: str) -> list[str]:
         """A step that has not run yet is known by what it would make."""
         steps = [RENDER_PAGE.step(page.source.path) for page in self._engine.reader().gather(AT_URL, url)]
+        if self._engine.reader().find(WINS, run := url.rpartition("/examples/")[0]):
+            steps.append(RENDER_EXAMPLES.step(run))
         steps += (rule.step("") for urls, rule in LISTINGS.items() if url in urls)
         steps += (
             step for step in sorted(self._makers.get(url, ())) if url in self._engine.made.get(step, ())
