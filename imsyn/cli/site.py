@@ -119,13 +119,16 @@ def serve(watch: bool, port: int) -> None:
 @main.command(epilog=example("imsyn-site publish --dry-run"))
 @click.option("--remote", default="origin", show_default=True)
 @click.option("--dry-run", is_flag=True, help="List what would become public, and push nothing.")
-def publish(remote: str, dry_run: bool) -> None:
+@click.option(
+    "--force", is_flag=True, help="Replace the live site, even if that loses pages or others' files."
+)
+def publish(remote: str, dry_run: bool, force: bool) -> None:
     """Build the notebook and push it to the gh-pages branch."""
     from collections import Counter
 
     from imsyn.site.writing.publish import publish
 
-    publication = publish(find_root(), remote, dry_run)
+    publication = publish(find_root(), remote, dry_run, force)
     report(publication.problems)
     tally = ", ".join(
         f"{count:,} {change}" for change, count in Counter(publication.changes.values()).items()

@@ -36,10 +36,10 @@ def git(folder: Path, *arguments: str, stdin: str = "", env: Mapping[str, str] |
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-def ask_git(folder: Path, *arguments: str) -> str | None:
+def ask_git(folder: Path, *arguments: str, stdin: str = "") -> str | None:
     """Git's answer, or None where it has none: no repository, no commit, no such remote."""
     try:
-        return git(folder, *arguments)
+        return git(folder, *arguments, stdin=stdin)
     except Failure:
         return None
 

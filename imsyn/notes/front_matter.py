@@ -15,7 +15,10 @@ from imsyn.notes.tree import By
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*$", re.MULTILINE)
 _PUBLISHED = re.compile(r"^\W*(?<!# )(?<!#)published\W*:", re.MULTILINE | re.IGNORECASE)
-_DRAFT = re.compile(r"""^[ \t]*draft[ \t]*:[ \t]*["']?(true|yes|on)\b""", re.MULTILINE | re.IGNORECASE)
+_DRAFT = re.compile(
+    r"""^[ \t]*(draft[ \t]*:[ \t]*["']?(true|yes|on)|published[ \t]*:[ \t]*["']?(false|no|off))\b""",
+    re.MULTILINE | re.IGNORECASE,
+)
 _SETTING = re.compile(r"^(published|draft|by|investigation):[ \t]*\S+[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _TIME = r"(?:[T\s,]+(?:at )?\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d{{1,2}})[-/.](\d{{1,2}}){_TIME}|(\d{{4}})(\d\d)(\d\d)")
@@ -56,8 +59,10 @@ def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatt
 def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatter:
     source = parse_yaml(header, file, first_line)
     keys = fit(source, _Keys)
+    if keys.published.lower() in ("false", "no", "off"):
+        keys.published, keys.draft = "", True
     try:
-        published = None if keys.published.lower() in ("", "false", "no") else read_date(keys.published)
+        published = read_date(keys.published) if keys.published else None
     except ValueError as cause:
         raise Failure(
             source.error(("published",), str(cause), "Write it as year-month-day: 2026-07-05.")

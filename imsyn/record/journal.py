@@ -4,7 +4,6 @@ People commit, reset, stash and switch branches while a sweep runs, and each of 
 writer has put in the run's folder. Whatever has gone is put back.
 """
 
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -19,17 +18,12 @@ from imsyn.record.trials import finish_last_line
 class Journal:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.kept = folder, RunFolder(folder.work / "journal")
-        self._public_size: int | None = None  # of metrics.jsonl, as it was last written
+        self._lines = bytearray()  # of metrics.jsonl, which even work/ may lose
 
     def begin(self) -> None:
-        """With the files that earlier launches left, since the lines that name them may be put back."""
         finish_last_line(self.folder.metrics)
-        for path in self.folder.path.iterdir():
-            if path not in (self.folder.work, self.folder.metrics):
-                for file in visible_files(path) if path.is_dir() else [path]:
-                    link_or_copy(file, self._copy_of(file))
-        write_atomically(self.kept.metrics, lines := self.folder.metrics.read_bytes())
-        self._public_size = len(lines)
+        self._lines = bytearray(self.folder.metrics.read_bytes())
+        self._keep_all()
 
     def write(self, path: Path, content: bytes) -> None:
         write_atomically(self._copy_of(path), content)
@@ -37,29 +31,50 @@ class Journal:
             link_or_copy(self._copy_of(path), path)
 
     def append_trial(self, line: bytes) -> None:
+        if _size(self.kept.metrics) != len(self._lines):
+            self._keep_all()
+        is_intact = _size(self.folder.metrics) == len(self._lines)
         _append(self.kept.metrics, line)
-        if _size(self.folder.metrics) == self._public_size:
+        self._lines += line
+        if is_intact:
             _append(self.folder.metrics, line)
-            self._public_size = (self._public_size or 0) + len(line)
         elif self._is_in_tree():
             self._restore()
 
     def replace_trials(self, lines: bytes) -> None:
         write_atomically(self.kept.metrics, lines)
+        self._lines = bytearray(lines)
         if self._is_in_tree():
             self._restore()
 
     def end(self) -> None:
         self._restore()
-        shutil.rmtree(self.kept.path)
+        shutil.rmtree(self.kept.path, ignore_errors=True)
 
     def recover(self) -> None:
         """After a writer that was killed. The run may since have been carried on elsewhere, and pulled."""
-        if not self.kept.path.exists():
-            return
         if self.kept.metrics.exists() and self.kept.manifest.exists() and not self._is_outdated():
+            finish_last_line(self.kept.metrics)
+            self._lines = bytearray(self.kept.metrics.read_bytes())
+            if (
+                _content(self.folder.manifest) == _content(self.kept.manifest)
+                and self.folder.experiment.exists()
+            ):
+                self.kept.experiment.unlink(
+                    missing_ok=True
+                )  # git left it alone, so any change is the author's
             self._restore()
-        shutil.rmtree(self.kept.path)
+        shutil.rmtree(self.kept.path, ignore_errors=True)
+
+    def _keep_all(self) -> None:
+        """With the files of earlier launches, since the lines that name them may be put back."""
+        self.folder.make_work()
+        for path in self.folder.path.iterdir():
+            if path not in (self.folder.work, self.folder.metrics):
+                for file in visible_files(path) if path.is_dir() else [path] * path.is_file():
+                    if not self._copy_of(file).exists():
+                        link_or_copy(file, self._copy_of(file))
+        write_atomically(self.kept.metrics, bytes(self._lines))
 
     def _is_outdated(self) -> bool:
         with suppress(Failure):
@@ -79,11 +94,8 @@ class Journal:
             # The rest, such as the notes, is the author's to edit.
             if copy != self.kept.metrics and (name.parts[0] in written_here or not path.exists()):
                 link_or_copy(copy, path)
-        finish_last_line(self.kept.metrics)
-        lines = self.kept.metrics.read_bytes()
-        if not self.folder.metrics.exists() or self.folder.metrics.read_bytes() != lines:
-            write_atomically(self.folder.metrics, lines)
-        self._public_size = len(lines)
+        if _content(self.folder.metrics) != bytes(self._lines):
+            write_atomically(self.folder.metrics, bytes(self._lines))
 
     def _copy_of(self, path: Path) -> Path:
         return self.kept.path / path.relative_to(self.folder.path)
@@ -102,7 +114,11 @@ def _append(path: Path, line: bytes) -> None:
         file.write(line)
 
 
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
 def _size(path: Path) -> int | None:
     with suppress(FileNotFoundError):
-        return os.path.getsize(path)  # noqa: PTH202
+        return path.stat().st_size
     return None

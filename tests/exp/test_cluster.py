@@ -1,8 +1,12 @@
 """A real Dask scheduler and workers on loopback. Each worker has a clone of its own, and no shared folder."""
 
+import hashlib
+import http.server
 import json
 import os
 import subprocess
+import threading
+import time
 
 import psutil
 import pytest
@@ -49,6 +53,31 @@ def kept(run):
         for name, data in files_in(run.path).items()
         if name.startswith(("curves", "files", "images"))
     }
+
+
+def test_a_worker_is_not_given_up_while_it_fetches_an_input(lab, request, monkeypatch):
+    class Slow(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            time.sleep(8)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"12345")
+
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL", "1s")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(lab.root.parent / "cache"))
+    address, workers = request.getfixturevalue("cluster")
+    monkeypatch.setenv("IMSYN_DATA", str(lab.write("../data/corpus", "12345").parent))  # for the runner alone
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Slow) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url, checksum = f"http://127.0.0.1:{server.server_port}/corpus", hashlib.sha256(b"12345").hexdigest()
+        run = lab.train(
+            f"{COMMAND}\ninputs: {{corpus: {{url: '{url}', sha256: {checksum}}}}}",
+            SHOWING,
+            "--scheduler",
+            address,
+        )
+        server.shutdown()
+    assert len(run.lines) == 3 and [worker.poll() for worker in workers] == [None, None]
 
 
 def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_does(lab, cluster):

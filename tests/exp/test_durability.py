@@ -134,3 +134,33 @@ def test_figures_are_drawn_though_nobody_reads_the_output(lab):
     runner.stdout.close()  # as `head` does
     runner.wait()
     assert (run.path / "images/comparison_score.png").read_bytes() != before
+
+
+def test_no_figure_is_shown_as_current_after_an_interrupted_extension(lab):
+    task = TASK.replace("    return", "    __import__('time').sleep(100 * (trial.seed > 45))\n    return")
+    run = lab.train(EXPERIMENT, task, commit=True).publish("![Scores](images/comparison_score.png)")
+    runner = lab.start("imsyn", "exp", "extend", "demo", "--replicates", 5)
+    eventually(lambda: len(run.lines) == 16)
+    runner.kill()
+    runner.wait()
+    page = lab.page(run)
+    assert [image["src"].rpartition("/")[2] for image in page.select("img")] == [
+        "comparison_score.png.stale.svg"
+    ]
+    assert "drawn from other trials" in text(page.find(id="_results").parent)
+    assert f"runs/{run.path.name}/images/curves.png" not in lab.built()
+    assert f"imsyn exp plot {run.path.name}" in lab.site("check").output
+    lab.exp("plot", "demo")
+    assert [image["src"][-4:] for image in lab.page(run).select("img")] == [".png"] * 3
+
+
+def test_emptying_work_during_a_sweep_loses_no_finished_trial(lab):
+    task = """
+        import shutil
+        def train(trial):
+            if trial.seed == 44:
+                shutil.rmtree(trial.dir.parent / "journal")
+            trial.log(step=1, score=trial.seed)
+    """
+    run = lab.train("name: demo\ntask: task.py:train\nmetric: score\ngoal: max\nreplicates: 5", task)
+    assert len(run.lines) == len(curves(run)) == 5 and run.manifest["status"] == "complete"

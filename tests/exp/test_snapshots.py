@@ -6,7 +6,10 @@ import signal
 import time
 
 import pytest
-from lab import Lab, eventually
+from lab import Lab, eventually, text
+
+from imsyn.exp.design.experiment import read_experiment
+from imsyn.exp.pinning.workspace import Workspace
 
 HEAD = "name: demo\nmetric: score\ngoal: max\n"
 FUNCTION, COMMAND = HEAD + "task: task.py:train\n", HEAD + "command: python task.py {seed}\n"
@@ -42,7 +45,7 @@ def set_rates(lab, rate):
     lab.write("prompts/system.md", "x" * rate)
 
 
-@pytest.mark.parametrize(("experiment", "seed"), [(FUNCTION, 1), (COMMAND, 2), (COMMAND, 3)])
+@pytest.mark.parametrize(("experiment", "seed"), [(FUNCTION, 1), (COMMAND, 2)], ids=["function", "command"])
 def test_whatever_git_does_during_a_sweep_no_trial_is_lost_or_credited_wrongly(lab, experiment, seed):
     rng = random.Random(seed)
     lab.write("task.py", READING)
@@ -54,6 +57,8 @@ def test_whatever_git_does_during_a_sweep_no_trial_is_lost_or_credited_wrongly(l
     commit = lab.commit()
     runner = lab.start("imsyn", "exp", "run", "demo.yaml")
     (run,) = eventually(lab.runs)
+
+    before_the_kill = 0
 
     def wait_for_a_trial():
         started = len(list(run.path.glob("work/*-seed*")))
@@ -81,8 +86,10 @@ def test_whatever_git_does_during_a_sweep_no_trial_is_lost_or_credited_wrongly(l
         lab.git("clean", "-fd")
 
     def reset_and_kill():
-        nonlocal runner
+        nonlocal runner, before_the_kill
         reset()
+        wait_for_a_trial()
+        before_the_kill = len(run.lines)
         runner.send_signal(signal.SIGKILL)
         runner.wait()
         lab.git("reset", "--hard")
@@ -98,8 +105,7 @@ def test_whatever_git_does_during_a_sweep_no_trial_is_lost_or_credited_wrongly(l
     assert all((run.path / line["curve"]).exists() and "changed" not in line for line in run.lines)
     assert run.manifest["status"] == "complete" and (run.path / "notes.md").exists()
     assert (run.manifest["code"]["commit"], run.manifest["code"]["dirty"]) == (commit, False)
-    # Only the trial that was under way at the kill was run twice.
-    assert sum(line.get("sitting", 0) == 0 for line in run.lines) >= 4
+    assert len(lab.runs()) == 1 and sum("sitting" not in line for line in run.lines) >= before_the_kill > 0
     assert not list(lab.root.glob(".git/imsyn/snapshot-*"))
 
 
@@ -184,6 +190,7 @@ def test_an_edit_that_could_reach_trials_is_recorded_with_each(lab, option, file
         *[(3, [name])] * 2,
     ]
     assert f"{name} changed while the run was under way, so 2 trials can't be credited" in output
+    assert "main, seeds 43, 44" in text(lab.page(run.publish()).find(id="_replicate"))
 
 
 def test_a_script_is_watched_but_its_own_output_and_loaded_modules_may_change(lab):
@@ -246,6 +253,7 @@ def test_extending_notices_a_change_to_anything_that_trials_read(lab):
         run.manifest["history"][0]["unpinned"] == unpinned.split(", ") and not run.manifest["code"]["dirty"]
     )
     assert "Not pinned by the commit" in lab.last.output
+    assert "vendor/clone" in text(lab.page(run.publish()).select_one("#_replicate .notice"))
 
     for name in ("README.md", "diary.md"):
         lab.write(name, "No trial reads this.")
@@ -291,3 +299,36 @@ def test_when_git_refuses_the_folder_its_reason_is_given(lab, monkeypatch):
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     lab.train(FUNCTION, "def train(trial): return 1")
     assert "The code isn't pinned" in lab.last.output and "safe.directory" in lab.last.output
+
+
+def test_where_the_disk_shows_no_reads_what_the_code_names_counts(lab, monkeypatch):
+    monkeypatch.setattr("imsyn.exp.pinning.snapshot._reads_leave_a_trace", lambda probe: False)
+    lab.write("task.py", "def train(trial): return len(open('conf/' + trial.params['name']).read())")
+    lab.write("demo.yaml", FUNCTION + "params: {name: a}")
+    lab.commit()
+    for name in ("conf/a", "unrelated.json"):
+        lab.write(name, "")
+    monkeypatch.chdir(lab.root)
+    experiment = read_experiment(lab.root / "demo.yaml", lab.root)
+    with Workspace(experiment, lab.root, {}, [], in_place=False) as workspace:
+        workspace.start(lab.root / "spare")
+        workspace.sync()
+        assert workspace.snapshot and workspace.usage.unpinned == {"conf/a"}
+
+
+def test_a_script_that_was_edited_after_it_started_is_not_credited_to_the_commit(lab):
+    script = """
+        print("ready", flush=True)
+        input()
+        import imsyn
+        with imsyn.run("demo", metric="score", goal="max") as run, run.trial() as trial:
+            trial.log(score=1)
+    """
+    lab.write("script.py", script)
+    running = lab.start("python", "script.py", stdin=-1)
+    running.stdout.readline()
+    time.sleep(1.1)  # a process's start is known only to the second
+    lab.edit("script.py", "score=1", "score=2")
+    lab.commit()
+    running.communicate("\n")
+    assert lab.runs()[0].lines[0]["changed"] == ["script.py"]

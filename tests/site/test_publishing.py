@@ -1,10 +1,11 @@
 import os
+import shutil
 import urllib.request
 from urllib.parse import unquote, urldefrag, urljoin
 
 import pytest
 from bs4 import BeautifulSoup
-from lab import PUBLISHED, REPOSITORY, files_in, static_server
+from lab import PUBLISHED, REPOSITORY, Lab, files_in, static_server
 
 from imsyn.core.yamlfile import parse_yaml
 
@@ -124,4 +125,106 @@ def test_init_writes_the_workflow_that_this_repository_uses(lab):
     name = ".github/workflows/publish.yml"
     assert (lab.root / name).read_text() == (REPOSITORY / name).read_text()
     steps = parse_yaml((lab.root / name).read_text(), lab.root).data["jobs"]["publish"]["steps"]
+    assert steps[0]["with"]["lfs"]
     assert [step["run"] for step in steps[2:4]] == ["pip install .", "imsyn-site publish"]
+
+
+def live(lab):
+    return lab.git("-C", "../remote.git", "ls-tree", "-r", "--name-only", "gh-pages").split()
+
+
+def push(lab):
+    lab.commit()
+    lab.git("push", "origin", "main")
+
+
+def clone(lab, name, *options):
+    lab.git("clone", *options, "../remote.git", f"../{name}")
+    return Lab(lab.root.parent / name)
+
+
+def test_what_imsyn_did_not_write_is_never_lost_unless_forced(lab):
+    lab.record("one", code=lab.pinned)
+    lab.git("push", "origin", "main:gh-pages")
+    assert "a site that imsyn didn't write: .gitignore" in lab.site("publish", fails=True).output
+    assert "index.html" not in live(lab)
+    lab.site("publish", "--force")
+    assert ".gitignore" not in live(lab)
+
+    pages = clone(lab, "pages", "--branch", "gh-pages")
+
+    def put(name):
+        pages.git("pull")
+        pages.write(name, "By hand.")
+        for command in (["add", name], ["commit", "-m", "Edit"], ["push"]):
+            pages.git(*command)
+
+    put("slides/talk.html")
+    for name in ("two", "three"):
+        lab.record(name, code=lab.pinned)
+        lab.site("publish")
+        assert {"slides/talk.html", f"runs/{name}/index.html"} <= set(live(lab))
+    put("index.html")
+    assert "somebody else put on gh-pages: index.html" in lab.site("publish", fails=True).output
+
+
+def test_a_clone_that_lacks_a_colleagues_work_cannot_take_it_down(lab):
+    lab.record("shared", code=lab.pinned)
+    lab.record("later", "", code=lab.pinned)
+    push(lab)
+    behind = clone(lab, "behind")
+    lab.record("mine", code=lab.pinned)
+    lab.record("later", code=lab.pinned)
+    lab.site("publish")
+    assert "would be removed: runs/later, runs/mine" in behind.site("publish", fails=True).output
+
+    push(lab)
+    behind.git("pull")
+    lab.record("shared", PUBLISHED + "A correction.", code=lab.pinned)
+    push(lab)
+    lab.site("publish")
+    assert "later commit, which changed runs/shared/notes.md" in behind.site("publish", fails=True).output
+    behind.git("pull")
+    assert "up to date" in behind.site("publish").output
+
+
+@pytest.mark.parametrize(("ignored", "lost"), [("runs/", "runs/one"), ("*.png", "runs/one/images/a.png")])
+def test_a_workflow_cannot_take_down_what_git_ignores(lab, ignored, lost):
+    lab.write(".gitignore", ignored)
+    lab.record("one", code=lab.pinned)
+    lab.write("runs/one/images/a.png", b"image")
+    push(lab)
+    lab.site("publish")
+    assert f"would be removed: {lost}\n" in clone(lab, "ci").site("publish", fails=True).output
+    shutil.rmtree(lab.root / "runs/one")
+    lab.site("publish")
+    assert not [name for name in live(lab) if name.startswith("runs/one")]
+
+
+def test_what_the_author_unpublished_goes_wherever_the_site_is_published_from(lab):
+    for name in ("draft", "deleted", "archived", "stays"):
+        lab.record(name, code=lab.pinned)
+    lab.write("site_src/about.md", "# About")
+    push(lab)
+    lab.site("publish")
+    lab.write("runs/draft/notes.md", "")
+    lab.write("site_src/about.md", "---\npublished: false\n---\n# About")
+    shutil.rmtree(lab.root / "runs/deleted")
+    (lab.root / "runs/_archive").mkdir()
+    (lab.root / "runs/archived").rename(lab.root / "runs/_archive/archived")
+    push(lab)
+    clone(lab, "ci").site("publish")
+    assert {name.split("/")[1] for name in live(lab) if name.startswith("runs/")} == {"stays", "index.html"}
+    assert "about.html" not in live(lab)
+
+
+def test_a_pointer_of_git_lfs_is_not_published_as_a_figure(lab):
+    lab.record("one", code=lab.pinned)
+    lab.write("runs/one/images/a.png", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    assert "only pointers in place of runs/one/images/a.png" in lab.site("publish", fails=True).output
+
+
+@pytest.mark.parametrize("hook", [".git/hooks/pre-push", "../remote.git/hooks/pre-receive"])
+def test_a_hook_that_rejects_the_push_is_quoted(lab, hook):
+    lab.write(hook, "#!/bin/sh\necho Not on a Friday\nexit 1\n").chmod(0o755)
+    assert "Not on a Friday" in lab.site("publish", fails=True).output

@@ -63,7 +63,8 @@ def test_replicate_pins_the_commit(lab):
     lab.write("runs/demo/experiment.yaml", "name: demo\n")
     page = lab.page_of("", install="pip install -e .")
     assert [code.get_text() for code in page.select("#_replicate pre")] == [
-        f"git clone https://github.com/example/lab\ncd lab\ngit checkout {'a' * 40}\npip install -e .",
+        f"git clone https://github.com/example/lab\ncd lab\ngit checkout {'a' * 40}\npip install -e ."
+        "\ncat > experiment.yaml <<'END'\nname: demo\nEND",
         "imsyn exp run experiment.yaml",
     ]
     assert lab.built()["runs/demo/experiment.yaml"] == b"name: demo\n"

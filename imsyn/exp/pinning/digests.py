@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,8 +52,15 @@ class Watch:
         """Each file comes with the name to report it by."""
         self._files = [(str(path), name, _stamp(str(path))) for path, name in files.items()]
 
+    def only(self, names: Container[str]) -> "Watch":
+        part = Watch({})
+        part._files = [file for file in self._files if file[1] in names]
+        return part
+
     def changed(self) -> set[str]:
-        return {name for path, name, stamp in self._files if _stamp(path) != stamp}
+        """A file outside the repository goes by its own name, since its path is private."""
+        names = (name for path, name, stamp in self._files if _stamp(path) != stamp)
+        return {os.path.basename(name) if os.path.isabs(name) else name for name in names}
 
 
 def _stamp(path: str) -> tuple[int, ...] | None:

@@ -3,8 +3,6 @@
 import os
 import posixpath
 import re
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from imsyn.core.files import is_visible
@@ -18,7 +16,6 @@ CROWDED = 2000  # entries, from which a folder is taken for data
 _SETTINGS = re.compile(
     r"\.(json5?|jsonnet|md|txt|xml|conf|properties|j2|jinja2?|prompt|tmpl|sql)$", re.IGNORECASE
 )
-_NAMES_FILES = re.compile(r"\.(py|ipynb|sh|bash|ya?ml|gin)$", re.IGNORECASE)
 
 
 def is_written_by_hand(name: str) -> bool:
@@ -39,33 +36,6 @@ class Inventory:
             self._know({name for name in checkout.tracked if not checkout.in_notebook(name)})
             self._know(checkout.untracked_code | {checkout.folder})
             self._visit("")
-
-    @cached_property
-    def sources(self) -> dict[str, str]:
-        """The text of each file that may import or name others."""
-        texts = {}
-        for name in filter(_NAMES_FILES.search, self.copied):
-            with suppress(OSError):
-                texts[name] = (self.top / name).read_text(encoding="utf-8", errors="replace")
-        return texts
-
-    def named_in(self, *more_texts: str) -> set[str]:
-        """What the code or the texts name, alone or by its folder: a guess at what a trial reads."""
-        code = (text for name, text in self.sources.items() if name in self.in_git)
-        # A path is told from any other word by the quote, slash or sign beside it.
-        words = {
-            before or after
-            for text in (*code, *more_texts)
-            for before, after in re.findall(
-                r"(?:[\"'/=]|: )([\w.-]+)|(?<![\w.-])([\w-]++(?:\.\w+|(?=/)))", text
-            )
-        }
-        return {
-            name
-            for name in self.copied | self.linked
-            if not words.isdisjoint(name.split("/")[-2:] if name not in self.nested else name.split("/"))
-            and not posixpath.basename(name).upper().startswith("README")
-        }
 
     def _know(self, names: set[str]) -> None:
         for name in names:

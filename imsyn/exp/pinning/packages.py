@@ -6,15 +6,12 @@ stand in for it. If it is another, such as the main checkout of a worktree, this
 
 import importlib.util
 import posixpath
-import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from imsyn.exp.pinning.inventory import Inventory
-
-_IMPORT = re.compile(r"(?m)(?:^|;)[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., ]+))|\s-m[ \t]+(\w+)")
 
 
 @dataclass
@@ -24,9 +21,8 @@ class Packages:
     outside: dict[str, Path] = field(default_factory=dict)  # neither in this tree nor installed
 
 
-def find_packages(inventory: Inventory, command: str) -> Packages:
+def find_packages(inventory: Inventory, imported: set[str]) -> Packages:
     found, top = Packages(), inventory.top
-    imported = _imported(inventory, command)
     own = {
         posixpath.basename(folder)
         for folder in inventory.folders
@@ -46,21 +42,6 @@ def find_packages(inventory: Inventory, command: str) -> Packages:
         elif name in imported and name != "imsyn":
             found.outside[name] = place
     return found
-
-
-def _imported(inventory: Inventory, command: str) -> set[str]:
-    """Top-level names, apart from those that a file finds beside itself."""
-    at_root = posixpath.join(inventory.checkout.folder, "command")
-    return {
-        name
-        for file, text in (inventory.sources | {at_root: command}).items()
-        for listed in _IMPORT.findall(text)
-        for name in re.findall(r"(?:^|,) *(\w+)", "".join(listed))
-        if inventory.copied.isdisjoint(
-            posixpath.join(posixpath.dirname(file), beside)
-            for beside in (f"{name}.py", f"{name}/__init__.py")
-        )
-    }
 
 
 def _place(name: str) -> Path | None:

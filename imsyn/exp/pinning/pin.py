@@ -13,6 +13,7 @@ from imsyn.exp.pinning.digests import Watch, digest_of, files_under
 from imsyn.exp.pinning.install import Install, install_steps
 from imsyn.exp.pinning.inventory import Inventory, can_matter
 from imsyn.exp.pinning.packages import find_packages
+from imsyn.exp.pinning.sources import Sources
 from imsyn.exp.tasks.function import BUILT_IN
 from imsyn.record.manifest import Code, Launch
 
@@ -45,12 +46,12 @@ class Pin:
         """`command` says how trials are started, and `checked` names the inputs that have a checksum."""
         self.checkout, top = checkout, checkout.top
         self.inventory = Inventory(checkout)
-        files = self.inventory.copied | checkout.code_files
+        files = self.inventory.copied | self.inventory.nested.keys() | checkout.code_files
         self.tree_watch = Watch({top / name: name for name in files if not (top / name).is_dir()})
         self.code = checkout.code()
         self._patch = checkout.patch() if checkout.head else b""
-        self.packages = find_packages(self.inventory, command)
-        self.named = self.inventory.named_in(command)
+        sources = Sources(self.inventory, command)
+        self.packages, self.named = find_packages(self.inventory, sources.imported), sources.named()
         self.submodules = set(checkout.submodules(checkout.head).values())
         self.inputs = inputs
         self._nested = {folder: checkout.digest(folder) for folder in set(self.inventory.nested.values())}
@@ -107,7 +108,9 @@ class Pin:
                 usage.digests[folder] = self._nested[folder]
                 usage.unpinned.update({folder} - self.submodules)
             elif name in checkout.code_files:
-                if not os.path.realpath(path).startswith(str(checkout.top)):  # a committed link to data
+                if path.is_symlink() and not path.resolve().is_relative_to(
+                    checkout.top
+                ):  # a committed link to data
                     usage.unpinned.add(name)
             elif not checkout.in_notebook(name) and can_matter(path, name) and not self._is_input(path):
                 if not path.is_dir():
@@ -140,7 +143,7 @@ class Pin:
         return Watch(files)
 
     def _is_input(self, path: Path) -> bool:
-        return any(path.is_relative_to(each) for each in self.inputs.values())
+        return any(path.is_relative_to(os.path.normpath(each)) for each in self.inputs.values())
 
     def _is_committed(self, path: Path) -> bool:
         top, kept = self.checkout.top, self.checkout.tracked - self.checkout.modified

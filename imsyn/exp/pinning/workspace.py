@@ -45,23 +45,11 @@ class Workspace:
             self.pin = _pin(experiment, root, inputs, other_files)
             if in_place or not self.pin.code.commit or self._freeze():
                 break
-        inventory = self.pin.inventory
         self.cwd = self._inside(root)
         self.inputs = {
             name: str(self._inside(path, files_only=True)) for name, path in self.pin.inputs.items()
         }
-        exposed = self.pin.checkout.code_files | inventory.nested.keys()
-        if self.snapshot:
-            exposed -= inventory.copied
-        else:
-            exposed |= self.pin.named & inventory.copied
-        paths = {
-            inventory.top / name: os.path.basename(name) if os.path.isabs(name) else name for name in exposed
-        }
-        self._watches = [
-            Watch({path: name for path, name in paths.items() if not os.path.isdir(path)}),
-            self.pin.watch_beyond_tree(name for name, path in inputs.items() if self.inputs[name] == path),
-        ]
+        self._watches = self._watch_what_is_not_frozen()
         self.usage = Usage() if self.snapshot else self.pin.usage(self.pin.named, ())
         self._spare: Path | None = None
         self._syncing, self._closed, self._next_sync = threading.Lock(), threading.Event(), 0.0
@@ -123,6 +111,13 @@ class Workspace:
             return False
         self.snapshot = snapshot
         return True
+
+    def _watch_what_is_not_frozen(self) -> list[Watch]:
+        pin = self.pin
+        files = pin.checkout.code_files | pin.inventory.nested.keys()
+        files = files - pin.inventory.copied if self.snapshot else files | pin.named
+        inputs = [name for name, path in pin.inputs.items() if self.inputs[name] == str(path)]
+        return [pin.tree_watch.only(files), pin.watch_beyond_tree(inputs)]
 
     def _keep_syncing(self) -> None:
         while not self._closed.wait(max(SECONDS_BETWEEN_SYNCS, self._next_sync - time.monotonic())):

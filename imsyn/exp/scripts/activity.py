@@ -10,7 +10,7 @@ import psutil
 
 from imsyn.exp.pinning.pin import Pin, Usage
 
-_STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
+_STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn"}
 _CLOCK_SLACK = 1  # seconds by which the system may misplace a process's start
 _watching: list["ScriptWatch"] = []
 _hooked = False
@@ -42,13 +42,13 @@ class ScriptWatch:
     def changed(self) -> list[str]:
         """What has changed since the run began, and may have reached the script."""
         pin = self._pin
-        used = pin.checkout.code_files | self._pin.named | self._read
-        edited = (pin.tree_watch.changed() & used) - self._written
-        if not (self.has_children or "multiprocessing.popen_spawn_posix" in sys.modules):
-            # A module is held in memory, so an edit does no harm unless the file is read again.
-            edited = {name for name in edited if not name.endswith(".py") or name in self._read}
-        names = edited | self._stale | self._packages.changed()
-        return sorted(os.path.basename(name) if os.path.isabs(name) else name for name in names)
+        if self.has_children or "multiprocessing.popen_spawn_posix" in sys.modules:
+            used = pin.checkout.code_files | pin.named  # there is no seeing what those read
+        else:
+            # Code is held in memory, so an edit does no harm unless the file is read again.
+            used = {name for name in pin.named if not name.endswith((".py", ".ipynb"))}
+        edited = pin.tree_watch.only((used | self._read) - self._written).changed()
+        return sorted(edited | self._stale | self._packages.changed())
 
     def note(self, file: Any, writing: bool) -> None:
         if isinstance(file, str | os.PathLike):

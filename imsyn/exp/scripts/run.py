@@ -96,7 +96,7 @@ def run(
     script = getattr(sys.modules["__main__"], "__file__", None)
     from_script = script is not None and Path(script).is_file() and "ipykernel" not in sys.modules
     checkout = Checkout(root, entry=Path(script).resolve() if script and from_script else None)
-    pin = Pin(checkout, " ".join(map(repr, sys.argv[1:])), inputs={})
+    pin = Pin(checkout, " ".join(map(repr, sys.argv)), inputs={})
     install = pin.install()
     manifest = new_manifest(
         name,

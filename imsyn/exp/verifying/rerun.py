@@ -23,8 +23,7 @@ from imsyn.core.problems import Failure
 from imsyn.core.yamlfile import dump_yaml
 from imsyn.exp.design.spec import Spec
 from imsyn.exp.pinning.checkout import Checkout
-from imsyn.exp.pinning.inventory import Inventory
-from imsyn.exp.pinning.packages import find_packages
+from imsyn.exp.pinning.pin import Pin
 from imsyn.exp.pinning.threads import VARIABLES, thread_variables
 from imsyn.record.folder import list_runs
 from imsyn.record.manifest import Code
@@ -57,7 +56,7 @@ class Clone:
 
 
 @contextmanager
-def cloned(checkout: Checkout, code: Code) -> Iterator[Clone]:
+def cloned(checkout: Checkout, code: Code, experiment: str) -> Iterator[Clone]:
     with tempfile.TemporaryDirectory() as temporary:
         top = Path(temporary).resolve() / checkout.top.name
         try:
@@ -70,7 +69,7 @@ def cloned(checkout: Checkout, code: Code) -> Iterator[Clone]:
             raise CouldNotRun(scrub(failure.problems[0].message, top)[-500:]) from None
         notebook = top / code.folder
         (notebook / "site_src").mkdir(parents=True, exist_ok=True)  # which marks it as the root
-        yield Clone(notebook, _environment(checkout, top))
+        yield Clone(notebook, _environment(checkout, top, experiment))
 
 
 def _fetch_submodules(clone: Path, original: Path) -> None:
@@ -86,14 +85,14 @@ def _fetch_submodules(clone: Path, original: Path) -> None:
         _fetch_submodules(clone / path, original / path)
 
 
-def _environment(checkout: Checkout, clone: Path) -> dict[str, str]:
+def _environment(checkout: Checkout, clone: Path, experiment: str) -> dict[str, str]:
     """Whatever is installed from the working tree must be found in the clone first."""
 
     def moved(path: Path) -> Path:
         return clone / path.relative_to(checkout.top) if path.is_relative_to(checkout.top) else path
 
     given = [Path(each) for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each]
-    paths = map(moved, [*given, *sorted(find_packages(Inventory(checkout), "").roots)])
+    paths = map(moved, [*given, *sorted(Pin(checkout, experiment, inputs={}).packages.roots)])
     env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
     if data := env.get("IMSYN_DATA"):
         env["IMSYN_DATA"] = str(user_path(Path.cwd(), data).resolve())

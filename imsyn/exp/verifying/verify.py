@@ -50,7 +50,7 @@ def verify_run(
     root: Path, folder: RunFolder, sample: int | None, workers: int | None, device: str | None
 ) -> Verification:
     """`sample` is how many trials to run, or None for all."""
-    spec, checkout = recorded_experiment(folder, root).spec, Checkout(root)
+    experiment, checkout = recorded_experiment(folder, root), Checkout(root)
     with RunWriter.reopen(folder) as writer:
         results, manifest = Results.read(folder), writer.manifest
         chosen = _choose(results, sample)
@@ -69,9 +69,11 @@ def verify_run(
                 message = f"this repository lacks the pinned commit {(code.commit or '')[:7]}"
                 raise Failure(error(message, "Fetch it first."))
             try:
-                with cloned(checkout, code) as clone:
+                with cloned(checkout, code, experiment.text) as clone:
                     for trials in by_seed.values():
-                        again = clone.run(_experiment_of(spec, results, trials, root), options, threads)
+                        again = clone.run(
+                            _experiment_of(experiment.spec, results, trials, root), options, threads
+                        )
                         _compare(findings, manifest, trials, again, compared)
             except CouldNotRun as cause:
                 findings.obstacles.append(str(cause))

@@ -1,17 +1,26 @@
 """Which files may leave the notebook, and where a relative link leads in the site."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from imsyn.core.problems import Mistake, Problem, error
+from imsyn.core.problems import Failure, Mistake, Problem, error, warning
+from imsyn.record.provenance import stale_figures
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.outline import AT_URL, OUTLINES, Outline
 from imsyn.site.reading.sources import base_of, source_of
+from imsyn.site.reading.trials import results_of
 
 GENERATED_PAGES = ("runs/index.html", "hypotheses.html", "graph.html", "how-to-read.html", "404.html")
 _GENERATED_FILES = ("index.html", "feed.xml", "llms.txt", "graph-data.js", *GENERATED_PAGES)
 _GENERATED_FOR_A_RUN = ("manifest.json", "results.csv", "results.json")
+_STALE_FIGURE = (
+    b'<svg xmlns="http://www.w3.org/2000/svg" width="480" height="80">'
+    b'<rect width="480" height="80" fill="#eee"/>'
+    b'<text x="240" y="45" text-anchor="middle" font-family="sans-serif">'
+    b"This figure has not been drawn since the trials changed.</text></svg>"
+)
 
 
 def follow_link(step: Step, page: Outline, address: str) -> str:
@@ -20,10 +29,24 @@ def follow_link(step: Step, page: Outline, address: str) -> str:
     relative = unquote(parts.path).replace("\0", "")
     path = Path(os.path.normpath((step.root / page.source.notes).parent / relative))
     url, file = _place_in_site(step, page, path)
-    if file and page.shown:
+    if file and _is_stale_figure(step, url):
+        hint = f"`imsyn exp plot {url.split('/')[1]}` draws it again."
+        step.report(warning("this figure was drawn from other trials, so it is not shown", hint, file))
+        url = f"{url}.stale.svg"
+        if page.shown:
+            step.make(url, _STALE_FIGURE)
+    elif file and page.shown:
         step.make(url, file)
     suffix = "".join(mark + part for mark, part in (("?", parts.query), ("#", parts.fragment)) if part)
     return base_of(page.source.url) + quote(url) + suffix
+
+
+def _is_stale_figure(step: Step, url: str) -> bool:
+    match url.split("/"):
+        case ["runs", run, "images", file] if page := step.find(OUTLINES, f"runs/{run}"):
+            with suppress(Failure):  # a run that can't be read is reported with its own page
+                return file in stale_figures(results_of(step, page.source))
+    return False
 
 
 def _place_in_site(step: Step, page: Outline, path: Path) -> tuple[str, Path | None]:

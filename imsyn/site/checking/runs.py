@@ -9,6 +9,7 @@ from imsyn.charts.results_table import ResultsTable, results_table
 from imsyn.core.problems import Mistake, error
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import Code, Manifest, encode_manifest
+from imsyn.record.provenance import stale_figures
 from imsyn.record.results import Results
 from imsyn.record.rules import split_baseline
 from imsyn.site.checking.attachments import ATTACHMENTS, public_files, view_attachments
@@ -57,7 +58,8 @@ def _check_run(step: Step, page: Outline) -> None:
     step.state(TABLES, source.path, table)
     state_disagreements(step, page, results)
 
-    files = public_files(step, page)
+    stale = {f"images/{name}" for name in stale_figures(results)}
+    files = {name: file for name, file in public_files(step, page).items() if name not in stale}
     step.state(ATTACHMENTS, source.path, view_attachments(results, files))
     made: dict[str, Content] = {
         "manifest.json": encode_manifest(published_manifest(step, results.manifest)),

@@ -7,6 +7,7 @@ from imsyn.charts.results_table import ResultsTable, Row
 from imsyn.record.checks import Check, run_checks
 from imsyn.record.labels import point_text, symbol, trial_text, value_text, values_text
 from imsyn.record.manifest import Manifest, SetupRow
+from imsyn.record.provenance import pinning_caveats, stale_figures
 from imsyn.record.results import Cell, Results
 
 MAX_SWEEP_ROWS = 400
@@ -54,6 +55,8 @@ class RecordView:
     x: str
     sweep: Table | None
     failures: Table | None
+    partly_pinned: bool  # whether anything but the commit made some trial
+    stale_figures: int  # which the page leaves out
 
     @property
     def search_words(self) -> str:
@@ -78,6 +81,8 @@ def view_record(results: Results, manifest: Manifest, table: ResultsTable) -> Re
         x=symbol(manifest.x or ""),
         sweep=_sweep(results),
         failures=_failures(results),
+        partly_pinned=any(pinning_caveats(results)) or any(launch.code for launch in manifest.history),
+        stale_figures=len(stale_figures(results)),
     )
 
 

@@ -18,6 +18,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # to check that every pinned commit is public
+          lfs: true
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
