@@ -289,3 +289,8 @@ def test_a_bug_in_one_of_the_builds_processes_is_not_swallowed(lab):
     """
     assert "only in a child" in lab.command("python", "-c", program, fails=True).output
     assert not (lab.root / "build").exists()
+
+
+def test_a_run_may_be_named_like_an_editors_backup(lab):
+    lab.site("build")
+    assert text(lab.page(lab.record("model.tmp")).h1) == "model.tmp"

@@ -35,6 +35,12 @@ def signature_of(path: str) -> int:
     return _examine(path)[0]
 
 
+def listing(folder: str) -> list[os.DirEntry[str]]:
+    """Without hidden names and editors' backups. A run's folder may be named like a backup."""
+    with os.scandir(folder) as entries:
+        return [each for each in entries if is_visible(each.name) or (each.name[0] != "." and each.is_dir())]
+
+
 def _examine(path: str) -> tuple[int, int]:
     try:
         if path.startswith(AS_LINK):
@@ -42,8 +48,7 @@ def _examine(path: str) -> tuple[int, int]:
         status = os.stat(path)
         if not stat.S_ISDIR(status.st_mode):
             return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns)), status.st_ctime_ns
-        with os.scandir(path) as entries:
-            names = [entry.name + "/" * entry.is_dir() for entry in entries if is_visible(entry.name)]
+        names = [entry.name + "/" * entry.is_dir() for entry in listing(path)]
         return _digest("\0".join(sorted(names))), 0
     except (OSError, ValueError):
         return MISSING, 0

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, Struct, msgpack, structs
 
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.site.engine.disk import UNKNOWN, Sight, signature_of
@@ -171,9 +171,10 @@ class Engine:
 
     def save(self) -> None:
         if self._store:
-            self._state.signatures |= dict.fromkeys(self._unsettled, UNKNOWN)
+            signatures = self._state.signatures | dict.fromkeys(self._unsettled, UNKNOWN)
+            state = msgpack.encode(structs.replace(self._state, signatures=signatures))
             records, removed = self._facts.unsaved()
-            self._store.update(itertools.chain(records, [(_STATE, msgpack.encode(self._state))]), removed)
+            self._store.update(itertools.chain(records, [(_STATE, state)]), removed)
 
     def _stored_state(self, program: str) -> _State:
         with suppress(DecodeError):

@@ -10,7 +10,7 @@ from msgspec import msgpack
 
 from imsyn.core.files import is_visible
 from imsyn.core.problems import Failure, Problem, error
-from imsyn.site.engine.disk import AS_LINK, MISSING, Sight, look_at
+from imsyn.site.engine.disk import AS_LINK, MISSING, Sight, listing, look_at
 from imsyn.site.engine.facts import Facts, Index, Table, Value, Whole
 
 # A file of the site: its bytes, the file to copy, or a function that gives the bytes if they are wanted.
@@ -81,7 +81,7 @@ class Step:
         """What is visible in a folder, if there is one."""
         if not (self.exists(folder) and os.path.isdir(folder)):
             return []
-        entries = [entry for entry in os.scandir(folder) if is_visible(entry.name)]
+        entries = listing(os.fspath(folder))
         for entry in entries:
             if (name := entry.name.encode(errors="replace").decode()) != entry.name:
                 raise Failure(error("this file's name is not UTF-8", "Rename it.", Path(folder, name)))
@@ -94,7 +94,7 @@ class Step:
             for entry in sorted(self.entries_of(path), key=lambda entry: (entry.is_dir(), entry.name)):
                 if not entry.is_dir():
                     yield prefix + entry.name
-                elif not entry.is_symlink():
+                elif is_visible(entry.name) and not entry.is_symlink():
                     yield from below(entry.path, f"{prefix}{entry.name}/")
 
         return list(below(str(folder), ""))

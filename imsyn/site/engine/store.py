@@ -20,18 +20,16 @@ class Store:
         self.file = file
         self._connection: sqlite3.Connection | None = None
         self._is_ignored = not file.exists()
+        self._in_memory: dict[str, bytes] | None = None
 
     def get(self, name: str) -> bytes | None:
-        if self._is_ignored:
-            return None
-        try:
-            found = self._connect().execute("SELECT value, sum FROM records WHERE name = ?", [name])
-            row = found.fetchone()
-        except sqlite3.Error as cause:
-            raise Damaged from cause
-        if row and not (isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[1]):
-            raise Damaged
-        return row[0] if row else None
+        if self._in_memory is not None:
+            return self._in_memory.pop(name, None)  # the engine asks once, and keeps what it gets
+        return self._select("WHERE name = ?", name).get(name)
+
+    def load_whole(self) -> None:
+        """For an engine that outlives its lock on the file."""
+        self._in_memory = self._select("")
 
     def update(self, records: Iterable[tuple[str, bytes]], removed: Iterable[str]) -> None:
         """All or nothing. A notebook that can't be written to still builds."""
@@ -52,13 +50,29 @@ class Store:
     def ignore(self) -> None:
         """Read nothing more of what is stored, and replace it whole at the next update."""
         self.close()
-        self._is_ignored = True
+        self._is_ignored, self._in_memory = True, None
 
     def close(self) -> None:
         """It opens again when it is needed. A connection must not cross a fork."""
         if self._connection:
             self._connection.close()
         self._connection = None
+
+    def _select(self, condition: str, *values: str) -> dict[str, bytes]:
+        if self._is_ignored:
+            return {}
+        try:
+            rows = (
+                self._connect()
+                .execute(f"SELECT name, value, sum FROM records {condition}", values)
+                .fetchall()
+            )
+        except sqlite3.Error as cause:
+            raise Damaged from cause
+        for _, value, checksum in rows:
+            if not (isinstance(value, bytes) and zlib.crc32(value) == checksum):
+                raise Damaged
+        return {name: value for name, value, _ in rows}
 
     def _connect(self) -> sqlite3.Connection:
         self._connection = self._connection or sqlite3.connect(self.file)
