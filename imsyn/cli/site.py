@@ -98,6 +98,7 @@ def serve(watch: bool, port: int) -> None:
     """Show the notebook, drafts included, on this machine alone."""
     import threading
 
+    from imsyn.site.notebook import with_notebook
     from imsyn.site.serving.preview import Preview
     from imsyn.site.serving.server import Server
     from imsyn.site.serving.watch import Watcher, follow
@@ -107,7 +108,7 @@ def serve(watch: bool, port: int) -> None:
         if not problems:
             click.echo("No problems.", err=True)
 
-    preview = Preview(find_root())
+    preview = with_notebook(find_root(), Preview, preview=True)
     server, watcher = Server(preview, port), Watcher(preview)
     if watch:
         watcher.start()

@@ -92,16 +92,22 @@ class Notebook:
         return problems
 
 
-def with_notebook(root: Path, work: Callable[[Notebook], Result]) -> Result:
-    """Do some work on the notebook as the last build left it, once no other build is at work there."""
-    lock, store = os.open(root, os.O_RDONLY), Store(root / ".imsyn_cache/build.sqlite")
+def with_notebook(root: Path, work: Callable[[Notebook], Result], preview: bool = False) -> Result:
+    """Do some work on the notebook as it was last saved, once no other build is at work there.
+
+    A preview may be kept, and worked on, after this returns.
+    """
+    lock = os.open(root, os.O_RDONLY)
+    store = Store(root / ".imsyn_cache" / ("preview.sqlite" if preview else "build.sqlite"))
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
-            return work(Notebook(root, store))
+            if preview:
+                store.load_whole()
+            return work(Notebook(root, store, preview))
         except Damaged:
             store.ignore()
-            return work(Notebook(root, store))
+            return work(Notebook(root, store, preview))
     finally:
         store.close()
         os.close(lock)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lab import PUBLISHED, text
 
+from imsyn.site.notebook import Notebook
 from imsyn.site.serving.preview import Preview
 
 NESTED = """
@@ -257,7 +258,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join), st.booleans())
 def test_any_text_gives_a_page_or_a_message_and_never_markup(lab, notes, with_front_matter):
     lab.record("demo", (PUBLISHED * with_front_matter + notes).encode())
-    page = Preview(lab.root).fetch("runs/demo/index.html").decode()
+    page = Preview(Notebook(lab.root, preview=True)).fetch("runs/demo/index.html").decode()
     assert "\0" not in page
     for tag in BeautifulSoup(page, "html.parser").main.find_all():
         assert tag.name != "script"

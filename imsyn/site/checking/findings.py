@@ -85,29 +85,18 @@ class Checked(Struct):
     review: Review  # of the page's own prose
 
 
-class Edge(Struct, array_like=True, gc=False):
-    source: Place
-    target: Place
-    refers: bool  # it makes a backlink
-    depends: bool  # a weakness of the target is one of the source
+def _in_site_order(by_page: list[list[Place]]) -> list[Place]:
+    if len(by_page) > 1:
+        by_page.sort(key=lambda places: in_site_order(path_of(places[0])))
+    return [place for places in by_page for place in places]
 
 
-class Incoming(Struct):
-    """By each place on one page."""
-
-    referrers: dict[Place, list[Place]]
-    dependants: dict[Place, list[Place]]
-
-
-def _by_target(by_page: list[list[Edge]]) -> Incoming:
-    incoming = Incoming(defaultdict(list), defaultdict(list))
-    for edges in sorted(by_page, key=lambda edges: in_site_order(path_of(edges[0].source))):
-        for edge in edges:
-            if edge.refers:
-                incoming.referrers[edge.target].append(edge.source)
-            if edge.depends:
-                incoming.dependants[edge.target].append(edge.source)
-    return incoming
+def _by_place(by_page: list[dict[Place, list[Place]]]) -> dict[Place, list[Place]]:
+    gathered = defaultdict(list)
+    for each in by_page:
+        for place, others in each.items():
+            gathered[place].append(others)
+    return {place: _in_site_order(others) for place, others in gathered.items()}
 
 
 class Weakness(Struct, array_like=True, gc=False):
@@ -126,5 +115,8 @@ def _in_order(by_page: list[list[Weakness]]) -> list[Weakness]:
 # These are stated only for pages that are shown.
 CHECKED = Table("checked", Checked, bulky=True)  # by the source's path
 QUOTES = Table("quote", Quote)  # by place
-INCOMING = Index("incoming", list[Edge], _by_target)  # by the path of the page that the edges lead to
+PLACES = Table("places", list[Place])  # by the source's path
+REFERRERS = Index("referrers", list[Place], _in_site_order)  # by place
+# By the source's path, for each place there, those that a weakness of it would reach.
+DEPENDANTS = Index("dependants", dict[Place, list[Place]], _by_place)
 WEAKNESSES = Index("weaknesses", list[Weakness], _in_order)  # by kind

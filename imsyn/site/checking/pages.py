@@ -11,7 +11,7 @@ from imsyn.notes.html import HtmlRenderer
 from imsyn.notes.text import plain_text
 from imsyn.notes.titles import quotable, title_of
 from imsyn.notes.tree import FINDINGS, Block, By, Node, Text
-from imsyn.site.checking.edges import state_edges
+from imsyn.site.checking.edges import state_foundations, state_references
 from imsyn.site.checking.findings import CHECKED, QUOTES, Checked, Claim, Quote, Review
 from imsyn.site.checking.links import GENERATED_PAGES
 from imsyn.site.checking.names import Names
@@ -60,7 +60,8 @@ def _check_page(step: Step, page: Outline) -> None:
         if claims[block].registration == "edited"
     }
     withdrawn = [_withdrawn(step, page, block) for block in history.withdrawn]
-    refers_to = state_edges(step, page, document.sections, uses)
+    refers_to = state_references(step, page, uses)
+    state_foundations(step, page, document.sections, uses)
     step.state(
         CHECKED, path, Checked(resolver.resolved, claims, changes, withdrawn, refers_to, typed, review)
     )

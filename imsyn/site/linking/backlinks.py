@@ -1,14 +1,11 @@
 """Who refers to each place on a page, directly and transitively."""
 
-import functools
-from collections.abc import Callable
-
 from msgspec import Struct
 
-from imsyn.site.checking.findings import INCOMING
+from imsyn.site.checking.findings import PLACES, REFERRERS
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Rule, Step
-from imsyn.site.reading.outline import SHOWN, Outline, Place, path_of
+from imsyn.site.reading.outline import Place, path_of
 
 MAX_TRANSITIVE = 100  # counting on would be quadratic, and one new reference would change every page
 MAX_LISTED = 20
@@ -32,28 +29,23 @@ class Referrers(Struct, array_like=True, gc=False):
 BACKLINKS = Table("backlinks", dict[Place, Referrers], bulky=True)  # by the source's path, if it has any
 
 
-def _find_backlinks(step: Step, page: Outline) -> None:
-    @functools.cache
-    def referrers_on(path: str) -> dict[Place, list[Place]]:
-        return step.gather(INCOMING, path).referrers
-
+def _find_backlinks(step: Step, places: list[Place]) -> None:
     found = {
-        target: _referrers(target, direct, referrers_on)
-        for target, direct in referrers_on(page.source.path).items()
+        place: _referrers(step, place, direct)
+        for place in places
+        if (direct := step.gather(REFERRERS, place))
     }
     if found:
-        step.state(BACKLINKS, page.source.path, found)
+        step.state(BACKLINKS, path_of(places[0]), found)
 
 
-def _referrers(
-    target: Place, direct: list[Place], referrers_on: Callable[[str], dict[Place, list[Place]]]
-) -> Referrers:
+def _referrers(step: Step, target: Place, direct: list[Place]) -> Referrers:
     """Breadth first, so that each is counted at its shortest distance."""
     depths = dict.fromkeys(direct, 0)
     limit = len(direct) + MAX_TRANSITIVE
     waiting = list(direct)
     for place in waiting:  # which grows
-        for referrer in referrers_on(path_of(place)).get(place, ()):
+        for referrer in step.gather(REFERRERS, place):
             if referrer not in depths and referrer != target:
                 depths[referrer] = depths[place] + 1
                 waiting.append(referrer)
@@ -67,4 +59,4 @@ def _referrers(
     return Referrers(len(direct), len(waiting) - len(direct), nearest)
 
 
-FIND_BACKLINKS = Rule("backlinks", SHOWN, _find_backlinks)
+FIND_BACKLINKS = Rule("backlinks", PLACES, _find_backlinks)

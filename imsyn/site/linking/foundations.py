@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from imsyn.site.checking.findings import INCOMING, WEAKNESS_KINDS, WEAKNESSES, Weakness
+from imsyn.site.checking.findings import DEPENDANTS, WEAKNESS_KINDS, WEAKNESSES, Weakness
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import PREVIEW
@@ -47,7 +47,7 @@ def _spread(step: Step, weaknesses: list[Weakness]) -> dict[Place, _Way]:
     ways = {weakness.place: _Way(weakness, None, 0) for weakness in weaknesses}
     waiting = list(ways)
     for place in waiting:  # which grows
-        for dependant in step.gather(INCOMING, path_of(place)).dependants.get(place, ()):
+        for dependant in step.gather(DEPENDANTS, path_of(place)).get(place, ()):
             if dependant not in ways:
                 ways[dependant] = _Way(ways[place].weakness, place, ways[place].distance + 1)
                 waiting.append(dependant)

@@ -11,7 +11,7 @@ from datetime import date
 from markupsafe import Markup
 from msgspec import Struct, structs
 
-from imsyn.site.checking.findings import CHECKED, INCOMING, QUOTES, Checked, Claim, Quote
+from imsyn.site.checking.findings import CHECKED, QUOTES, REFERRERS, Checked, Claim, Quote
 from imsyn.site.checking.runs import RUNS, RunSummary
 from imsyn.site.engine.facts import Index, Table
 from imsyn.site.engine.step import Rule, Step
@@ -125,7 +125,6 @@ def _list(step: Step, listing: str, entry: Entry, base: str = "") -> None:
 def _state_graph(step: Step, page: Outline, whole: Quote, checked: Checked) -> None:
     """The places on the page that refer or are referred to. static/graph.js reads this."""
     source = page.source
-    referred_to = step.gather(INCOMING, source.path).referrers
     quotes = {block: claim.quote for block, claim in checked.claims.items()} | {"": whole}
     nodes = [
         [
@@ -136,7 +135,7 @@ def _state_graph(step: Step, page: Outline, whole: Quote, checked: Checked) -> N
             checked.refers_to.get(block, []),
         ]
         for block, quote in quotes.items()
-        if block in checked.refers_to or place_of(source.path, block) in referred_to
+        if block in checked.refers_to or step.gather(REFERRERS, place_of(source.path, block))
     ]
     if nodes:
         name = page.name if source.kind == "run" else source.id

@@ -3,9 +3,10 @@
 import secrets
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from imsyn.core.problems import Problem
+from imsyn.core.problems import Failure, Problem
 from imsyn.site.checking.examples import WINS
 from imsyn.site.engine.step import Files
 from imsyn.site.notebook import INDEX, RENDER, Notebook
@@ -21,15 +22,16 @@ STEPS_KEPT = 16
 class Preview:
     """Safe to use from several threads. `changed` is their lock, and is notified of anything new."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, notebook: Notebook) -> None:
+        self.root = notebook.root
         self.changed = threading.Condition()
         self._identity, self._changes = secrets.token_hex(4), 0
-        self._notebook = Notebook(root, preview=True)
+        self._notebook = notebook
         self._engine = self._notebook.engine
         self._makers: dict[str, set[str]] = {}  # by path in the site, the steps that have made it
         self._kept: dict[str, Files] = {}  # by step, the files of those that were asked for last
         self._update()
+        self._engine.save()  # so that the next server starts at once
         for step, files in self._engine.made.items():  # other processes ran these steps
             self._note(step, dict.fromkeys(files, b""))
 
@@ -82,7 +84,8 @@ class Preview:
                 if step not in self._kept or self._engine.is_pending(step):
                     self._run(step)
                 if (content := self._kept[step].get(url)) is not None:
-                    return content() if callable(content) else content
+                    with suppress(Failure, OSError):  # its run has changed, and the page is about to
+                        return content() if callable(content) else content
         return None
 
     def _update(self) -> None:
