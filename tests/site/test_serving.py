@@ -128,3 +128,15 @@ def test_a_run_that_comes_and_goes_while_it_is_read_does_not_stop_the_server(lab
     lab.record("demo", PUBLISHED + "Still here.")
     shows(address, "Still here.")
     eventually(lambda: not json.loads(get(address, "/_news")[1])["problems"])
+
+
+def test_a_server_that_starts_again_shows_what_changed_while_it_was_down(lab):
+    lab.record("demo", PUBLISHED + "::: result Old {#r}\n:::\n")
+    lab.record("other", PUBLISHED + "As @{r} says.")
+    lab.write("runs/other/files/a.txt", "kept")
+    shows(lab.serve(), ">Old<", "/runs/other/")
+    lab.edit("runs/demo/notes.md", "Old", "New")
+    address = lab.serve()
+    shutil.rmtree(lab.root / ".imsyn_cache")
+    assert ">New<" in get(address, "/runs/other/")[1]
+    assert get(address, "/runs/other/files/a.txt") == (200, "kept")

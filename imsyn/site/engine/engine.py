@@ -50,7 +50,7 @@ class _Trace(Struct, array_like=True):
 
 
 class _Outcome(Struct):
-    facts_read: set[str]
+    subscriptions: list[str]  # the facts and paths that it has newly read
     paths_read: dict[str, Sight]
     stated: dict[str, bytes]
     made: dict[str, int]
@@ -201,7 +201,9 @@ class Engine:
             problems = [problem.softened() for problem in problems] if step.is_draft else problems
             step.state(_REPORTS, "", Report(name, problems, step.is_draft))
         made = sink(name, step.made)
-        return _Outcome(step.facts_read, step.all_paths_read(), step.stated, made, step.is_volatile)
+        paths = step.all_paths_read()
+        subscriptions = self._facts.unsubscribed(name, [*step.facts_read, *map(_PATHS.fact, paths)])
+        return _Outcome(subscriptions, paths, step.stated, made, step.is_volatile)
 
     def _take_in(self, step: str, outcome: _Outcome) -> None:
         rule, _, key = step.partition(" ")
@@ -217,7 +219,7 @@ class Engine:
         for fact, encoded in outcome.stated.items():
             if digests[fact] != before.stated.get(fact):  # or else the fact need not even be loaded
                 self._restate(fact, step, encoded)
-        self._facts.subscribe(step, outcome.facts_read)
+        self._facts.subscribe(step, outcome.subscriptions)
         self._follow_paths(step, before.paths, outcome.paths_read)
 
         self._state.made.pop(step, None)
@@ -238,7 +240,6 @@ class Engine:
             if path not in now and not self._facts.unsubscribe(step, _PATHS.fact(path)):
                 signatures.pop(path, None)
                 self._unsettled.discard(path)
-        self._facts.subscribe(step, map(_PATHS.fact, now))
         for path, sight in now.items():
             if signatures.setdefault(path, sight.signature) != sight.signature:
                 signatures[path] = UNKNOWN  # it changed between two steps' looks

@@ -86,13 +86,18 @@ class Facts:
         self._unsaved.add(fact)
         return True
 
-    def subscribe(self, step: str, facts: Iterable[str]) -> None:
-        as_stored = _SEPARATOR + step + _SEPARATOR
+    def unsubscribed(self, step: str, facts: Iterable[str]) -> list[str]:
+        """Those of the facts that were not stored with this step among their readers."""
+        as_stored, known = _SEPARATOR + step + _SEPARATOR, self._records
+        return [
+            fact for fact in facts if as_stored not in (known.get(fact) or self._record(fact)).stored_readers
+        ]
+
+    def subscribe(self, step: str, facts: list[str]) -> None:
+        known = self._records
         for fact in facts:
-            record = self._records.get(fact) or self._record(fact)
-            if as_stored not in record.stored_readers:
-                record.new_readers.add(step)
-                self._unsaved.add(fact)
+            (known.get(fact) or self._record(fact)).new_readers.add(step)
+        self._unsaved.update(facts)
 
     def unsubscribe(self, step: str, fact: str) -> bool:
         """Returns whether the fact still has readers."""

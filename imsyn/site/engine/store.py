@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from imsyn.core.files import write_atomically
@@ -35,10 +35,10 @@ class Store:
         """All or nothing. A notebook that can't be written to still builds."""
         with suppress(OSError, sqlite3.Error):
             write_atomically(self.file.with_name(".gitignore"), b"*\n")
+            self.close()
             if self._is_ignored:
                 self.file.unlink(missing_ok=True)
-            with self._connect() as database:
-                database.execute("PRAGMA page_size = 16384")  # many records are that long
+            with closing(sqlite3.connect(self.file)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")  # after a power cut it is only damaged
                 database.execute("CREATE TABLE IF NOT EXISTS records (name PRIMARY KEY, value, sum)")
                 database.executemany("DELETE FROM records WHERE name = ?", ([name] for name in removed))
@@ -75,5 +75,7 @@ class Store:
         return {name: value for name, value, _ in rows}
 
     def _connect(self) -> sqlite3.Connection:
-        self._connection = self._connection or sqlite3.connect(self.file)
+        if self._connection is None:
+            self._connection = sqlite3.connect(self.file)
+            self._connection.execute("BEGIN")  # or each read would lock and unlock the file
         return self._connection
