@@ -123,8 +123,10 @@ const showChart = (() => {
       const [x, where] = [over.select.value, at.select.value];
       const swept = run.swept.includes(x);
       at.control.hidden = swept || !points.size;
-      const wanted = (trial) => (where === BEST ? pointText(run.reported[trial.arm] ?? {}) : where);
-      const trials = run.trials.filter((trial) => swept || ["", wanted(trial)].includes(pointText(trial.point)));
+      // A reported point leaves out the keys that are averaged across.
+      const isReported = (trial) => pointText({ ...trial.point, ...run.reported[trial.arm] }) === pointText(trial.point);
+      const isWanted = (trial) => (where === BEST ? isReported(trial) : ["", where].includes(pointText(trial.point)));
+      const trials = run.trials.filter((trial) => swept || isWanted(trial));
       const series = x === BY_STEP && (await logged(trials));
       if (x !== over.select.value || where !== at.select.value) return; // chosen again meanwhile
       const names = new Set();

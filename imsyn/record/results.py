@@ -214,33 +214,27 @@ class Results:
 
     def scores(self, cell: Cell, metric: str) -> Scores | None:
         """A metric by example, if in every trial of the cell it is the mean of the examples."""
-        paths = [self.locate(trial.examples) for trial in cell.trials.values() if trial.examples]
-        if (
-            not paths
-            or (sample := cell.sample(metric)) is None
-            or not len(paths) == len(cell.trials) == sample.n
-        ):
-            return None
         if (cell, metric) not in self._scores:
-            each = [read_scores(path, metric) for path in paths]
-            matching = [
-                scores
-                for scores, value in zip(each, sample.values, strict=True)
-                if scores
-                and math.isclose(scores.mean, value, rel_tol=1e-3, abs_tol=1e-9)  # it may be rounded
-            ]
-            self._scores[cell, metric] = Scores.averaged(matching) if len(matching) == sample.n else None
+            each = [self._scores_of(trial, metric) for trial in cell.trials.values()]
+            found = [scores for scores in each if scores]
+            self._scores[cell, metric] = Scores.averaged(found) if len(found) == len(each) else None
         return self._scores[cell, metric]
+
+    def _scores_of(self, trial: TrialRecord, metric: str) -> Scores | None:
+        if not trial.examples or (value := (trial.metrics or {}).get(metric)) is None:
+            return None
+        scores = read_scores(self.locate(trial.examples), metric)
+        # The trial may have given the mean itself, rounded.
+        return scores if scores and math.isclose(scores.mean, value, rel_tol=1e-3, abs_tol=1e-9) else None
 
     def at_step(self, cell: Cell, step: float) -> Cell:
         """The cell with what its trials logged at a step, in place of what they ended on."""
         if cell.averages:
             return Cell(cell.arm, cell.point, averages=[self.at_step(part, step) for part in cell.averages])
-        paths = {seed: self.locate(trial.curve) for seed, trial in cell.trials.items() if trial.curve}
         if (cell, step) not in self._at_steps:
             trials = {}
             for seed, trial in cell.trials.items():
-                logged = logged_at(read_curve(paths[seed]), step) if seed in paths else {}
+                logged = logged_at(read_curve(self.locate(trial.curve)), step) if trial.curve else {}
                 metrics = None if trial.metrics is None else logged
                 trials[seed] = structs.replace(trial, metrics=metrics, examples=None)
             self._at_steps[cell, step] = Cell(cell.arm, cell.point, cell.planned, trials)

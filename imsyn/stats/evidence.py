@@ -89,7 +89,7 @@ def need_text(need: Need) -> str:
 def why_untested(selections: Selections) -> str:
     """For a condition that is only observed."""
     if any(each.function in ("min", "max", "n") for each in selections.values()):
-        return "`min`, `max` and `n` describe only the seeds at hand"
+        return "a minimum, maximum or count says nothing of other seeds"
     if any(each.function == "argbest" for each in selections.values()):
         return "there is no rival or no spread to test the best point against"
     if all(each.sample.sd == 0 for each in selections.values()):

@@ -35,6 +35,6 @@ def _cell(value: Any) -> Any:
 def results_json(run_id: str, results: Results) -> bytes:
     manifest = results.manifest
     about = {"id": run_id, "name": manifest.name, "metric": manifest.metric, "goal": manifest.goal}
-    reported = {arm: cell.parts[0].point for arm, cell in results.reported.items() if cell}
+    reported = {arm: cell.point for arm, cell in results.reported.items() if cell}
     shape = {"metrics": results.metrics, "swept": results.swept, "arms": manifest.arms, "reported": reported}
     return msgspec.json.encode(about | shape | {"trials": results.trials})
