@@ -2,7 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from imsyn.record.results import Cell, Results
+from imsyn.record.cells import Cell
+from imsyn.record.results import Results
 
 _COLOURS = {"match": "#0072B2", "mismatch": "#D55E00"}
 

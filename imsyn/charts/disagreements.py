@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from imsyn.charts.results_table import across_text
+from imsyn.record.cells import Cell
 from imsyn.record.examples import read_examples_among
 from imsyn.record.labels import value_text
-from imsyn.record.results import Cell, Results
+from imsyn.record.results import Results
 
 MAX_ARMS_ALL_PAIRED = 16  # beyond which each is set only beside the baseline, or else the best
 SHOWN_IN_ALL = 20_000

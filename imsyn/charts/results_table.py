@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from imsyn.record.cells import Cell, Sample
 from imsyn.record.labels import count_text, point_text, symbol, value_text
 from imsyn.record.manifest import Params
-from imsyn.record.results import Cell, Results, Sample
+from imsyn.record.results import Results
 from imsyn.stats.comparison import Comparison, compare_arms
 from imsyn.stats.noise import noise_of, weights_of
 from imsyn.stats.runs import RunFinder

@@ -8,10 +8,11 @@ from imsyn.cli.output import report
 from imsyn.cli.tables import print_results, print_table
 from imsyn.core.problems import Failure
 from imsyn.exp.running.deciding import registered_hypotheses
+from imsyn.record.cells import Cell
 from imsyn.record.checks import run_checks
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import trial_text
-from imsyn.record.results import Cell, Results
+from imsyn.record.results import Results
 from imsyn.stats.comparison import Comparison
 from imsyn.stats.runs import runs_beside
 
@@ -59,9 +60,7 @@ def print_hypotheses(folder: RunFolder) -> None:
         for line in hypothesis.verdict.lines:
             click.echo(f"  {line.condition}\n    {line.mistake or line.evidence}")
     lines = [line for hypothesis in hypotheses for line in hypothesis.verdict.undecided]
-    if counts := [
-        line.need.count for line in lines if line.need and line.need.unit == "seed" and line.need.count
-    ]:
+    if counts := [line.need.count for line in lines if line.need and line.need.count]:
         command = f"imsyn exp extend {folder.id} --until-decided --replicates {2 * max(counts)}"
         click.echo(f"\n`{command}` adds seeds only where they are needed.")
 
@@ -99,6 +98,14 @@ def print_run_as_json(folder: RunFolder) -> None:
         "baseline": manifest.baseline,
         "checks": {check.name: check.outcome for check in run_checks(results)},
         "arms": arms,
+        "hypotheses": [
+            {
+                "title": each.title,
+                "verdict": each.verdict.outcome.label,
+                "conditions": {line.condition: line.evidence for line in each.verdict.lines},
+            }
+            for each in registered_hypotheses(folder)
+        ],
     }
     click.echo(msgspec.json.format(msgspec.json.encode(shown), indent=1))
 

@@ -14,6 +14,7 @@ from imsyn.stats.inquiry import Inquiry
 from imsyn.stats.looks import FIRST_LEVEL
 from imsyn.stats.runs import FoundRun, RunFinder
 from imsyn.stats.selection import Selection, select
+from imsyn.stats.syntax import parse_expression
 
 ERROR_RATE = 0.05  # two-sided, of any wrong `better` or `worse` in the whole table
 
@@ -67,7 +68,9 @@ def _compare(run: FoundRun, arm: str, baseline: Selection) -> Comparison:
     manifest, links = run.results.manifest, links_of(_CONDITION)
     try:
         sides = [_reported(run, arm, manifest.metric), baseline]
-        selections = {call: side for (call, _), side in zip(calls_in(_CONDITION), sides, strict=True)}
+        selections = {
+            call: side for (call, _), side in zip(calls_in(parse_expression(_CONDITION)), sides, strict=True)
+        }
         difference = Difference.of(links[0].difference(Evaluation(selections)), ERROR_RATE / 2)
     except Mistake as cause:
         return Comparison("can't tell", reason=cause.message)

@@ -1,6 +1,7 @@
 """Works out an expression from the trials. Only what is matched here can be reached."""
 
 import ast
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,7 @@ from imsyn.core.problems import Mistake, suggest
 from imsyn.record.labels import Precision, is_number
 from imsyn.stats import linear
 from imsyn.stats.linear import Linear
-from imsyn.stats.runs import RunFinder
+from imsyn.stats.runs import RunFinder, unreadable_as_mistake
 from imsyn.stats.selection import FUNCTIONS, Selection, select
 from imsyn.stats.syntax import WORDS, arguments_of, parse_expression
 
@@ -26,7 +27,8 @@ _ARITHMETIC = ("abs", "log", "round")
 
 
 def live_number(find_run: RunFinder, expression: str) -> tuple[Linear, list[Selection]]:
-    selections = select_all(find_run, expression)
+    with unreadable_as_mistake():
+        selections = select_all(find_run, expression)
     return Evaluation(selections).value(parse_expression(expression)), list(
         dict.fromkeys(selections.values())
     )
@@ -36,7 +38,7 @@ def select_all(find_run: RunFinder, expression: str) -> Selections:
     """What each call in an expression or a condition reads. Calls written alike share a selection."""
     by_call: Selections = {}
     by_text: dict[str, Selection] = {}
-    for call, function in calls_in(expression):
+    for call, function in calls_in(parse_expression(expression)):
         arguments, keywords = arguments_of(call)
         if (text := repr((function, arguments, keywords))) not in by_text:
             name = keywords.pop("run", None)
@@ -47,10 +49,11 @@ def select_all(find_run: RunFinder, expression: str) -> Selections:
     return by_call
 
 
-def calls_in(expression: str) -> list[tuple[ast.Call, str]]:
+@functools.lru_cache(maxsize=4096)
+def calls_in(tree: ast.expr) -> list[tuple[ast.Call, str]]:
     return [
         (node, node.func.id)
-        for node in ast.walk(parse_expression(expression))
+        for node in ast.walk(tree)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS
     ]
 

@@ -27,8 +27,8 @@ class Need:
 
 
 class Inquiry:
-    def __init__(self, links: list[Link], selections: Selections) -> None:
-        self.links, self.selections = links, selections
+    def __init__(self, links: list[Link], selections: Selections, is_earlier: bool = False) -> None:
+        self.links, self.selections, self.is_earlier = links, selections, is_earlier
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -45,7 +45,10 @@ class Inquiry:
             return ONE_SEED
         try:
             self.finding  # noqa: B018
-        except NoResults as cause:
+        except Mistake as cause:
+            # To have divided by what was zero at an earlier look is no fault of the condition.
+            if not (self.is_earlier or isinstance(cause, NoResults)):
+                raise
             return cause.message
         return None
 
@@ -55,20 +58,20 @@ class Inquiry:
 
     @cached_property
     def earlier(self) -> list["Inquiry"]:
-        return [Inquiry(self.links, selections) for selections in earlier_looks(self.selections)]
+        looks = [] if self.is_earlier else earlier_looks(self.selections)
+        return [Inquiry(self.links, selections, is_earlier=True) for selections in looks]
 
     @cached_property
     def _looks(self) -> list[tuple[int, float]]:
         """The trials read and the p of today's finding, at each look that could have given a verdict."""
-        looks = []
-        for look in [*self.earlier, self]:
-            try:
-                if look.obstacle is None:
-                    agrees = look.finding.holds == self.finding.holds
-                    looks.append((trials_read(look.selections), look.finding.p() if agrees else 1))
-            except Mistake:
-                continue  # such as a division by what was then zero
-        return looks
+        return [
+            (
+                trials_read(look.selections),
+                look.finding.p() if look.finding.holds == self.finding.holds else 1,
+            )
+            for look in [*self.earlier, self]
+            if look.obstacle is None
+        ]
 
     @property
     def look_count(self) -> int:

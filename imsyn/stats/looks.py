@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from imsyn.record.results import Cell, Results
+from imsyn.record.cells import Cell
+from imsyn.record.results import Results
 from imsyn.stats.evaluate import Selections
 from imsyn.stats.selection import Selection
 
@@ -52,8 +53,15 @@ def gained_points(selections: Selections) -> bool:
         cell.trials and not _existed(cell, first)
         for selection in selections.values()
         for first in _extensions(selection.results)[:1]
+        if not _kept_its_points(selection.results)
         for cell in selection.cells()
     )
+
+
+def _kept_its_points(results: Results) -> bool:
+    """By the count of them. A point whose trials all failed at first would otherwise pass for a new one."""
+    first = results.manifest.history[0]
+    return 0 < first.planned == first.seeds * len(results.planned)
 
 
 def _extensions(results: Results) -> list[int]:
@@ -84,11 +92,8 @@ def _as_planned(selections: Selections, plans: dict[Results, _Plan]) -> Selectio
                 parts[part] = _part_as_planned(part, plan)
         if not existing:
             return None
-        return (
-            Cell(cell.arm, cell.point, averages=[parts[part] for part in existing])
-            if cell.averages
-            else parts[cell]
-        )
+        then = [parts[part] for part in existing]
+        return Cell(cell.arm, cell.point, averages=then) if cell.averages else then[0]
 
     def selection_then(selection: Selection) -> Selection:
         if selection.results not in plans:

@@ -11,7 +11,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from imsyn.record.results import Cell, Results
+from imsyn.record.cells import Cell
+from imsyn.record.results import Results
 from imsyn.record.trials import point_key
 from imsyn.stats.linear import RESIDUE
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from imsyn.record.results import Cell
+from imsyn.record.cells import Cell
 from imsyn.stats.noise import Noise, noise_of, weights_of
 from imsyn.stats.selection import Selection
 from imsyn.stats.significance import Test, half_width

@@ -1,7 +1,8 @@
 """How an expression reaches a run. Whoever evaluates it decides what a name means."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from imsyn.core.problems import Failure, Mistake
@@ -28,9 +29,18 @@ def runs_beside(folder: RunFolder) -> RunFinder:
     def find(name: str | None) -> FoundRun:
         if name is None:
             return read(folder)
-        try:
+        with unreadable_as_mistake():
             return read(find_run(folder.root, name, as_of=folder.id))
-        except Failure as failure:
-            raise Mistake(failure.problems[0].message, failure.problems[0].hint) from None
 
     return functools.cache(find)
+
+
+@contextmanager
+def unreadable_as_mistake() -> Iterator[None]:
+    """A run, curve or example file that can't be read spoils only the expression that needs it."""
+    try:
+        yield
+    except Failure as failure:
+        problem = failure.problems[0]
+        where = f" ({problem.relative().file})" if problem.file else ""
+        raise Mistake(problem.message + where, problem.hint) from None

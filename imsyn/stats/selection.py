@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from imsyn.core.problems import Mistake, suggest
+from imsyn.record.cells import Cell, Gap, Sample, best_cell, eligible
 from imsyn.record.curves import read_curve
 from imsyn.record.labels import Precision, count_text, is_number, symbol, trial_text, value_text
 from imsyn.record.manifest import Goal
-from imsyn.record.results import Cell, Gap, Results, Sample, best_cell, eligible
+from imsyn.record.results import Results
 from imsyn.record.trials import point_key, value_key
 from imsyn.stats.runs import FoundRun
 
@@ -164,7 +165,8 @@ def select(function: str, run: FoundRun, arguments: list[Any], keywords: dict[st
     if metric not in results.metrics and any(trial.metrics for trial in results.trials):
         raise Mistake(f"the run has no metric `{metric}`", suggest(metric, results.metrics))
     goal = filters.pop("goal", None)
-    if goal not in ("max", "min", None):
+    needs_goal = function == "argbest" and metric != manifest.metric
+    if goal not in ("max", "min") and (goal is not None or needs_goal):
         raise Mistake(f"which way is `{metric}` better?", 'Write `goal="max"` or `goal="min"`.')
     step = filters.pop("step") if "step" in filters and "step" not in _parameters(results) else None
 

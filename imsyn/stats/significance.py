@@ -35,7 +35,7 @@ class Binomial:
         from scipy.special import betainc
 
         failures = (self.units - self.successes) * growth
-        return float(betainc(self.successes * growth, failures + 1, self.rate)) if self.rate > 0 else 0
+        return float(betainc(self.successes * growth, failures + 1, self.rate))
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,8 +112,9 @@ def binomial_for(margin: float, weights: Weights, noise: Noise) -> Binomial | No
             return None
         worst_fall += abs(weight) * (success_rate := draws.mean if weight > 0 else 1 - draws.mean)
         units.append(len(draws.values))
+    if margin >= worst_fall:
+        return None  # no score of 0 or 1 could undo it, so these must be counts that happen to be small
     if noise.variance:  # one mean, against a constant
         return Binomial(round(success_rate * units[0]), units[0], success_rate - margin / abs(weight))
     # Every unit came out alike. For the margin to be truly zero, at least this share must come out otherwise.
-    otherwise = margin / worst_fall if worst_fall else 1
-    return Binomial(min(units), min(units), 1 - otherwise)
+    return Binomial(min(units), min(units), 1 - margin / worst_fall)

@@ -1,6 +1,7 @@
 """Seeds that fall into two groups."""
 
-from imsyn.record.results import Cell, Results
+from imsyn.record.cells import Cell
+from imsyn.record.results import Results
 
 
 def split_flag(results: Results, cell: Cell) -> str | None:

@@ -2,7 +2,7 @@
 
 import math
 
-from imsyn.record.results import Cell
+from imsyn.record.cells import Cell
 from imsyn.stats.linear import Linear, cleaned_sum
 from imsyn.stats.noise import Noise, Weights, noise_of, summed, weights_of
 from imsyn.stats.pooling import floored, pool_of
@@ -70,11 +70,9 @@ class Margin:
         )
 
     def _noises(self, selection: Selection) -> dict[Cell, Noise]:
-        """The margin's noise with each point in the leader's place."""
+        """The margin's noise with each point in the leader's place, but for one that would cancel."""
         noises = {cell: noise_of(self._weights({selection: cell})) for cell in selection.eligible}
-        return {
-            cell: noise for cell, noise in noises.items() if noise.degrees
-        }  # none where the point cancels
+        return {cell: noise for cell, noise in noises.items() if noise.degrees}
 
     def _stands_alone(self, selection: Selection) -> bool:
         return list(self.slopes) == [selection]
@@ -93,15 +91,10 @@ def _covariance(selection: Selection) -> float:
     results, total = selection.results, 0.0
     for cell in selection.eligible:
         ranked = weights_of(results, cell, selection.ranked_by)
-        together, opposed = (
-            noise_of(
-                summed([ranked, weights_of(results, selection.points[cell], selection.metric, sign)])
-            ).variance
-            for sign in (1, -1)
-        )
-        total += (together - opposed) / (
-            (together + opposed) or 1
-        )  # so that no wild point outweighs the rest
+        read = (weights_of(results, selection.points[cell], selection.metric, sign) for sign in (1, -1))
+        together, opposed = (noise_of(summed([ranked, each])).variance for each in read)
+        # As a share, so that no wild point outweighs the rest.
+        total += (together - opposed) / ((together + opposed) or 1)
     return total
 
 

@@ -13,7 +13,7 @@ from imsyn.stats.evaluate import Evaluation, select_all
 from imsyn.stats.evidence import Evidence, caveats, evidence_for, need_text, p_text, why_untested
 from imsyn.stats.inquiry import ONE_SEED, Inquiry, Need
 from imsyn.stats.looks import FIRST_LEVEL, gained_points
-from imsyn.stats.runs import RunFinder
+from imsyn.stats.runs import RunFinder, unreadable_as_mistake
 from imsyn.stats.selection import FUNCTIONS, NoResults, Selection
 from imsyn.stats.splits import split_flag
 
@@ -32,27 +32,32 @@ class Outcome:
         return self.verdict or "no verdict"
 
 
+_WORST_FIRST = [
+    Outcome("refuted", holds=False),
+    Outcome("observed", holds=False),
+    Outcome(None),
+    Outcome("inconclusive", holds=False),
+    Outcome("inconclusive"),
+    Outcome("observed"),
+    Outcome("supported"),
+]
+
+
 @dataclass(frozen=True)
 class Judgement:
     """Of one line of a block."""
 
     condition: str
-    inquiry: Inquiry | None
-    mistake: Mistake | None = None  # in the condition, for whoever knows its line to report
+    inquiry: Inquiry | None  # None where its selections couldn't be made
+    obstacle: str | None  # why it has no verdict, if it has none
     lines: int = 1  # of its block, any of which would have done to refute that
-    no_results: str = ""
-
-    @property
-    def obstacle(self) -> str | None:
-        if self.inquiry is None:
-            return self.mistake.message if self.mistake else self.no_results
-        return self.inquiry.obstacle
+    mistake: Mistake | None = None  # in the condition, for whoever knows its line to report
 
     @cached_property
     def outcome(self) -> Outcome:
-        if self.inquiry is None or self.obstacle:
+        if self._judged is None:
             return Outcome(None)
-        holds = self.inquiry.finding.holds
+        holds = self._judged.finding.holds
         if self.p is None:
             return Outcome("observed", holds)
         return Outcome("inconclusive" if self.p > FIRST_LEVEL else "supported" if holds else "refuted", holds)
@@ -64,17 +69,17 @@ class Judgement:
     @property
     def p(self) -> float | None:
         """One-sided, for the side on which the values fell, with every allowance made."""
-        if self.inquiry is None or self.obstacle or self.inquiry.finding.tests is None:
+        if self._judged is None or self._judged.finding.tests is None:
             return None
-        return min(self._chances * self.inquiry.p, 1)
-
-    @property
-    def _chances(self) -> int:
-        return 1 if self.inquiry is None or self.inquiry.finding.holds else self.lines
+        return min(self._chances * self._judged.p, 1)
 
     @cached_property
     def need(self) -> Need | None:
-        return self.inquiry.need(self._chances) if self.inquiry and self.verdict == "inconclusive" else None
+        return self._judged.need(self._chances) if self._judged and self.verdict == "inconclusive" else None
+
+    @property
+    def wants_seeds(self) -> bool:
+        return self.obstacle == ONE_SEED or (self.need is not None and self.need.unit == "seed")
 
     @property
     def selections(self) -> list[Selection]:
@@ -82,33 +87,39 @@ class Judgement:
 
     @cached_property
     def comparisons(self) -> list[Evidence]:
-        if self.inquiry is None or self.obstacle:
+        if (inquiry := self._judged) is None:
             return []
-        return [
-            evidence_for(link, self.inquiry.selections, self.p is not None) for link in self.inquiry.links
-        ]
+        return [evidence_for(link, inquiry.selections, tested=self.p is not None) for link in inquiry.links]
 
     @property
     def evidence(self) -> str:
         """The values that decided it and how firmly, or why there is no verdict."""
-        if self.inquiry is None or self.obstacle:
+        if (inquiry := self._judged) is None:
             return self.obstacle or ""
-        selections = self.inquiry.selections
         sentences = [f"{comparison.text}." for comparison in self.comparisons]
         it = "It holds" if self.outcome.holds else "It fails"
         if self.p is None:
-            sentences.append(f"{it} in these trials, and is not tested: {why_untested(selections)}.")
+            sentences.append(f"{it} in these trials, and is not tested: {why_untested(inquiry.selections)}.")
         else:
             firmness = "here, but that could be luck" if self.need else "beyond noise"
-            sentences.append(f"{it} {firmness} ({p_text(self.inquiry, self.p, self._chances)}).")
+            sentences.append(f"{it} {firmness} ({p_text(inquiry, self.p, self._chances)}).")
             sentences += [need_text(self.need)] if self.need else []
-        return " ".join([*sentences, *caveats(selections)])
+        return " ".join([*sentences, *caveats(inquiry.selections)])
+
+    @property
+    def _judged(self) -> Inquiry | None:
+        return None if self.obstacle else self.inquiry
+
+    @property
+    def _chances(self) -> int:
+        return self.lines if self._judged and not self._judged.finding.holds else 1
 
     def as_planned(self) -> "Judgement":
         """On the trials of its runs' first plans."""
         if self.inquiry is None or not self.inquiry.earlier:
             return self
-        return Judgement(self.condition, self.inquiry.earlier[0], lines=self.lines)
+        first = self.inquiry.earlier[0]
+        return Judgement(self.condition, first, first.obstacle, self.lines)
 
 
 @dataclass(frozen=True)
@@ -117,15 +128,7 @@ class BlockVerdict:
 
     @cached_property
     def outcome(self) -> Outcome:
-        """The worst of its lines'."""
-        worst_first = [Outcome("refuted", False), Outcome("observed", False), Outcome(None)]
-        worst_first += [
-            Outcome("inconclusive", False),
-            Outcome("inconclusive"),
-            Outcome("observed"),
-            Outcome("supported"),
-        ]
-        return min((line.outcome for line in self.lines), key=worst_first.index)
+        return min((line.outcome for line in self.lines), key=_WORST_FIRST.index)
 
     @property
     def verdict(self) -> Verdict | None:
@@ -137,10 +140,10 @@ class BlockVerdict:
 
     @property
     def undecided(self) -> list[Judgement]:
-        """The lines that more seeds could decide, if that would decide the block."""
-        short = [line for line in self.lines if line.verdict == "inconclusive" or line.obstacle == ONE_SEED]
-        others = [line.outcome for line in self.lines if line not in short]
-        return short if all(each.verdict and each.holds for each in others) else []
+        """The lines that more seeds could decide, unless another leaves the block beyond their help."""
+        others = (line.outcome for line in self.lines if not line.wants_seeds)
+        hopeless = any(_WORST_FIRST.index(each) <= _WORST_FIRST.index(Outcome(None)) for each in others)
+        return [] if hopeless else [line for line in self.lines if line.wants_seeds]
 
     @property
     def split_seeds(self) -> bool:
@@ -169,16 +172,17 @@ def judge(find_run: RunFinder, conditions: Sequence[str]) -> BlockVerdict:
 
 def _judge_line(find_run: RunFinder, condition: str, lines: int) -> Judgement:
     try:
-        links = links_of(condition)
-        if not (selections := select_all(find_run, condition)):
-            raise Mistake("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
-        inquiry = Inquiry(links, selections)
-        if inquiry.obstacle:  # its arithmetic is checked all the same, as far as there are values
-            with suppress(NoResults):
-                for link in links:
-                    link.holds(Evaluation(selections))
-        return Judgement(condition, inquiry, lines=lines)
-    except NoResults as cause:
-        return Judgement(condition, None, no_results=cause.message)
+        with unreadable_as_mistake():
+            links = links_of(condition)
+            if not (selections := select_all(find_run, condition)):
+                raise Mistake("the condition reads no trials", f"Use one of {', '.join(FUNCTIONS)}.")
+            inquiry = Inquiry(links, selections)
+            if inquiry.obstacle:  # its arithmetic is checked all the same, as far as there are values
+                with suppress(NoResults):
+                    for link in links:
+                        link.holds(Evaluation(selections))
+        return Judgement(condition, inquiry, inquiry.obstacle, lines)
     except Mistake as cause:
-        return Judgement(condition, None, cause)
+        return Judgement(
+            condition, None, cause.message, mistake=None if isinstance(cause, NoResults) else cause
+        )

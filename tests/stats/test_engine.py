@@ -127,6 +127,7 @@ def test_a_ratio_is_tested_as_a_difference_and_needs_a_sure_divisor(lab):
         ('mean(arm="fixed") > 5', "observed to fail"),
         ('mean(arm="ones") > 0.5', "supported"),
         ('mean(arm="ones") > 0.6', "inconclusive"),
+        ('mean(arm="ones") < 3', "observed to hold"),
         ('best(arm="sweep") > mean(arm="sweep", alpha=0)', "supported"),
         ('best(arm="sweep") > mean(arm="sweep", alpha=2)', "inconclusive"),
         ('best(arm="sweep") < 9', "supported"),
@@ -187,6 +188,7 @@ def test_another_metric_is_read_where_the_runs_own_chooses(lab):
     run = lab.record("demo", arms={"a": {1: around(5), 2: around(3)}})
     rewrite(run, lambda trial: trial["metrics"].update(test=10 - trial["metrics"]["score"]))
     assert (number(run, 'best("test")'), number(run, 'best("test", goal="max")')) == ("5.00", "7.00")
+    assert "which way" in line(run, 'argbest("alpha", "test") == 2').mistake.message
     assert "chosen by its own highest test" in line(run, 'best("test", goal="max") > 0').evidence
 
 
@@ -207,6 +209,8 @@ def test_a_step_selects_from_the_curves(lab):
     assert line(run, "mean(alpha=2, step=100) > mean(alpha=1, step=100)").verdict == "supported"
     with pytest.raises(Mistake, match="The nearest is 200"):
         number(run, "best(step=190)")
+    (run.path / run.lines[0]["curve"]).write_text("{")
+    assert "the curve is damaged" in line(run, "best(step=100) > 0").mistake.message
 
 
 def test_bad_points_of_a_sweep_leave_the_interval_alone(lab):

@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from imsyn.charts.results_table import ErrorBars, across_text
+from imsyn.record.cells import Cell, best_cell
 from imsyn.record.curves import read_curve
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import is_number, symbol, trial_text, value_text
-from imsyn.record.results import Cell, Results, best_cell
+from imsyn.record.results import Results
 from imsyn.record.trials import value_key
 
 # Okabe and Ito's palette, which stays distinct with colour blindness.

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from imsyn.core.files import read_text
 from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
-from imsyn.notes.parse import parse_notes
 from imsyn.notes.text import plain_text
 from imsyn.notes.tree import Expectation, walk
 from imsyn.record.folder import RunFolder
@@ -24,6 +23,8 @@ def registered_hypotheses(folder: RunFolder) -> list[Hypothesis]:
     """Those with conditions. As they were registered, whatever the notes now say."""
     if not folder.registered.exists():
         return []
+    from imsyn.notes.parse import parse_notes  # slow to import, and most commands have no notes to read
+
     find_run, hypotheses = runs_beside(folder), []
     for section in parse_notes(read_text(folder.registered), folder.registered).sections:
         expectations = (node for node in walk(section.nodes) if isinstance(node, Expectation))

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from imsyn.core.problems import Failure
+from imsyn.record.cells import Cell
 from imsyn.record.folder import RunFolder, list_archived_runs, list_runs
 from imsyn.record.manifest import Code, read_manifest
-from imsyn.record.results import Cell, Results
+from imsyn.record.results import Results
 from imsyn.record.trials import point_key
 
 TELLING_DIGITS = 8  # in values that agree, beyond which that is no accident

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from imsyn.record.cells import Cell
 from imsyn.record.labels import trial_text
 from imsyn.record.manifest import Difference, Launch, Manifest
-from imsyn.record.results import Cell
 from imsyn.record.trials import TrialRecord
 
 # These measure the machine, and never repeat: `train_time`, `tokens/sec`, `ms_per_step`, `peak_memory_mb`.

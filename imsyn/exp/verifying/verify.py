@@ -15,10 +15,11 @@ from imsyn.exp.design.spec import ArmSpec, Input, Spec
 from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.verifying.compare import changed_circumstances, differences, is_timing
 from imsyn.exp.verifying.rerun import CouldNotRun, cloned
+from imsyn.record.cells import Cell
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import trial_text
 from imsyn.record.manifest import Code, Difference, Manifest, Verification, VerifyOutcome, now
-from imsyn.record.results import Cell, Results
+from imsyn.record.results import Results
 from imsyn.record.trials import TrialRecord
 from imsyn.record.writer import RunWriter
 

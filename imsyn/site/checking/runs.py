@@ -49,14 +49,12 @@ def _check_run(step: Step, page: Outline) -> None:
     results = results_of(step, source)
     if not page.shown:
         return
-    table = _table(step, page, results)
+    step.state(TABLES, source.path, _table(step, page, results))
+    state_disagreements(step, page, results)
     step.state(RUNS, source.path, _summary(results, _status(step, page, results)))
     if results.manifest.verification_differs:
         weakness = Weakness(place_of(source.path), "gave other results when it was run again")
         step.state(WEAKNESSES, "differs", [weakness])
-
-    step.state(TABLES, source.path, table)
-    state_disagreements(step, page, results)
 
     stale = {f"images/{name}" for name in stale_figures(results)}
     files = {name: file for name, file in public_files(step, page).items() if name not in stale}

@@ -11,8 +11,8 @@ from typing import Any
 from imsyn.charts.results_table import ErrorBars
 from imsyn.core.problems import Failure, Mistake, warning
 from imsyn.notes.tree import BLOCK_TAGS, Borrowed, Element, Node, Parent, Text, Typeset
+from imsyn.record.cells import Cell
 from imsyn.record.labels import is_number, trial_text
-from imsyn.record.results import Cell
 from imsyn.site.checking.names import Names
 from imsyn.stats.comparison import compare_arms
 from imsyn.stats.runs import RunFinder
@@ -20,9 +20,9 @@ from imsyn.stats.runs import RunFinder
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _WITH_SPREAD = re.compile(rf"(?<![\w.,])([-−]?{_NUMBER})\s*+%?\s*+(?:±|\+/?-|\\pm)\s*({_NUMBER})(?:\s?\\?%)?")
 _SINGLE = re.compile(
-    r"(?P<label>(?i:\b(?:section|table|figure|fig\.|eq\.|equation|appendix|theorem|version|arXiv:)|§)\s*)?"
-    r"(?<![\w.,])(?<![^\W\d]-)"  # not GPT-3.5
-    rf"(?P<number>(?>{_NUMBER}|\.\d+)(?:[eE][-+−]?\d+)?+)"
+    r"(?P<label>(?i:\b(?:section|table|figure|fig\.|eq\.|equation|appendix|theorem|version|arXiv:?)|§)\s*)?"
+    r"(?<![\w.,])(?<![^\W\d][-/])"  # not GPT-3.5, or part of an address
+    rf"(?P<number>(?>{_NUMBER}|\.\d+)(?:[eE][-+−]?\d{1, 3})?+)"
     r"(?!\.\d|[BMkK]\b)"  # not 1.2.3 or 1.5B
     r"(?P<percent>\s?\\?%|\s?per\s?cent\b)?+"
     r"(?!\s(?:interval|confidence|CI\b|level))"

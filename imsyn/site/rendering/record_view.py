@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from imsyn.charts.results_table import ResultsTable, Row
+from imsyn.record.cells import Cell
 from imsyn.record.checks import Check, run_checks
 from imsyn.record.labels import point_text, symbol, trial_text, value_text, values_text
 from imsyn.record.manifest import Manifest, SetupRow
 from imsyn.record.provenance import pinning_caveats, stale_figures
-from imsyn.record.results import Cell, Results
+from imsyn.record.results import Results
 
 MAX_SWEEP_ROWS = 400
 MAX_METRICS = 12
