@@ -22,7 +22,7 @@ _WITH_SPREAD = re.compile(rf"(?<![\w.,])([-−]?{_NUMBER})\s*+%?\s*+(?:±|\+/?-|
 _SINGLE = re.compile(
     r"(?P<label>(?i:\b(?:section|table|figure|fig\.|eq\.|equation|appendix|theorem|version|arXiv:?)|§)\s*)?"
     r"(?<![\w.,])(?<![^\W\d][-/])"  # not GPT-3.5, or part of an address
-    rf"(?P<number>(?>{_NUMBER}|\.\d+)(?:[eE][-+−]?\d{1, 3})?+)"
+    rf"(?P<number>(?>{_NUMBER}|\.\d+)(?:[eE][-+−]?\d{{1,3}})?+)"
     r"(?!\.\d|[BMkK]\b)"  # not 1.2.3 or 1.5B
     r"(?P<percent>\s?\\?%|\s?per\s?cent\b)?+"
     r"(?!\s(?:interval|confidence|CI\b|level))"
