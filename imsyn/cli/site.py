@@ -146,7 +146,8 @@ def publish(remote: str, dry_run: bool, force: bool) -> None:
 @main.command(epilog=example("imsyn-site review my-conclusion", "imsyn-site review site_src/about.md"))
 @click.argument("anchor")
 @click.option("--yes", is_flag=True, help="Stamp it without asking.")
-def review(anchor: str, yes: bool) -> None:
+@click.option("--as", "reviewer", default="", metavar="WRITER", help="Who you are, of site.yaml's `writers`.")
+def review(anchor: str, yes: bool, reviewer: str) -> None:
     """Record that you, the author, have reviewed an LLM-drafted block.
 
     ANCHOR may also be a block's FILE:LINE, or a page's file or name for its prose outside blocks.
@@ -154,7 +155,7 @@ def review(anchor: str, yes: bool) -> None:
     from imsyn.site.notebook import with_notebook
     from imsyn.site.reviewing import find_for_review
 
-    block = with_notebook(find_root(), lambda notebook: find_for_review(notebook, anchor))
+    block = with_notebook(find_root(), lambda notebook: find_for_review(notebook, anchor, reviewer))
     click.echo(f"{os.path.relpath(block.file)}:{block.line}\n\n{block.text.strip()}\n")
     if yes or click.confirm("Have you read this, and do you stand by it?"):
         block.write_stamp()

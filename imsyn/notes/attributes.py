@@ -1,21 +1,26 @@
-"""The `{#anchor key=value}` after a block's title or a span."""
+"""The `{#anchor key=value}` after a block's title, a span or an image."""
 
 import re
 from collections.abc import Collection
 
 from imsyn.core.problems import Mistake, suggest
+from imsyn.notes.settings import Settings
 
 ANCHOR = re.compile(r"[^\W_][\w.:-]*")
-_ATTRIBUTE = re.compile(r"""#(?P<id>[^\s,]*)|(?P<key>\w+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|[^\s,]*)|[^\s,]+""")
-_CHOICES = {"by": ("llm", "author"), "status": ("retracted",)}
+_ATTRIBUTE = re.compile(
+    r"""#(?P<id>[^\s,]*)|(?P<key>\w[\w-]*+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|[^\s,]*)|[^\s,]+"""
+)
 
 
-def read_attributes(text: str, allowed: Collection[str]) -> tuple[dict[str, str], list[Mistake]]:
+def read_attributes(
+    text: str, allowed: Collection[str], settings: Settings
+) -> tuple[dict[str, str], list[Mistake]]:
+    """`allowed` has keys, and any of Pandoc's classes with their dots."""
     found: dict[str, str] = {}
     errors = []
     for match in _ATTRIBUTE.finditer(text):
         try:
-            key, value = _read_one(match, allowed)
+            key, value = _read_one(match, allowed, settings)
             if key in found:
                 raise Mistake(f"`{key}` is given twice", "Keep one.")
             found[key] = value
@@ -26,7 +31,9 @@ def read_attributes(text: str, allowed: Collection[str]) -> tuple[dict[str, str]
     return found, errors
 
 
-def _read_one(match: re.Match[str], allowed: Collection[str]) -> tuple[str, str]:
+def _read_one(match: re.Match[str], allowed: Collection[str], settings: Settings) -> tuple[str, str]:
+    if match[0].startswith(".") and match[0] in allowed:
+        return match[0], ""
     if match["id"] is None and match["key"] is None:
         raise Mistake(f"`{match[0]}` is not an attribute", "Write them like `{#anchor by=llm}`.")
     key, value = (
@@ -34,10 +41,14 @@ def _read_one(match: re.Match[str], allowed: Collection[str]) -> tuple[str, str]
     )
     if key not in allowed:
         raise Mistake(f"`{match[0]}` has no meaning here", suggest(key, [k for k in allowed if k != "id"]))
-    if key == "id" and not ANCHOR.fullmatch(value):
-        raise Mistake(
-            f"`{value}` can't be an anchor", "Begin with a letter or digit, and use - _ . : between."
-        )
-    if key in _CHOICES and (value := value.lower()) not in _CHOICES[key]:
-        raise Mistake(f"`{key}` can't be `{value}`", suggest(value, _CHOICES[key]))
+    match key:
+        case "id" if not ANCHOR.fullmatch(value):
+            hint = "Begin with a letter or digit, and use - _ . : between."
+            raise Mistake(f"`{value}` can't be an anchor", hint)
+        case "status" if value.lower() != "retracted":
+            raise Mistake(f"`status` can't be `{value}`", suggest(value, ["retracted"]))
+        case "by":
+            settings.writer(value)
+        case "reviewer":
+            settings.reviewer(value)
     return key, value

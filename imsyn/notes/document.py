@@ -7,7 +7,8 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from imsyn.core.problems import Problem
-from imsyn.notes.tree import Block, By, Element, Node
+from imsyn.notes.settings import AUTHOR, Writer
+from imsyn.notes.tree import Block, By, Element, Node, walk
 
 
 class FrontMatter(Struct):
@@ -16,8 +17,14 @@ class FrontMatter(Struct):
     draft: bool = False
     investigation: str = ""
     investigation_line: int = 1
-    by: By = "author"
+    writer: Writer = AUTHOR
     stamp: str | None = None  # the digest that a review of the prose outside its blocks was of
+    reviewer: str = ""  # a name
+    lang: str = ""
+
+    @property
+    def by(self) -> By:
+        return self.writer.by
 
 
 class Footnote(Struct):
@@ -51,6 +58,15 @@ class Document(Struct, dict=True):
     body: list[Node] = []
     footnotes: list[Footnote] = []
     problems: list[Problem] = []
+    writers: list[Writer] = []  # all who wrote any of it
+
+    def credit(self, writer: Writer) -> None:
+        if writer not in self.writers:
+            self.writers.append(writer)
+
+    def nodes(self) -> Iterator[Node]:
+        """All but the blocks themselves."""
+        return (node for section in self.sections for node in walk(section.nodes))
 
     @cached_property
     def sections(self) -> list[Section]:

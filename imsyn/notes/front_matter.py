@@ -1,16 +1,19 @@
 """The YAML at the top of a notes file."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
 
 from msgspec import Struct
 
-from imsyn.core.problems import Failure, Problem, error
+from imsyn.core.problems import Failure, Mistake, Problem, error
 from imsyn.core.schema import fit
 from imsyn.core.yamlfile import parse_yaml
+from imsyn.notes.comments import without_comments
 from imsyn.notes.document import FrontMatter
-from imsyn.notes.tree import By
+from imsyn.notes.settings import LLM, Language, Settings, Writer
+from imsyn.notes.text import printable
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*$", re.MULTILINE)
@@ -20,6 +23,7 @@ _DRAFT = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _SETTING = re.compile(r"^(published|draft|by|investigation):[ \t]*\S+[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_WRITER = re.compile(r"^(by|reviewer)[ \t]*:.*", re.MULTILINE)
 _TIME = r"(?:[T\s,]+(?:at )?\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d{{1,2}})[-/.](\d{{1,2}}){_TIME}|(\d{{4}})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(rf"(\d{{1,2}})[-/.](\d{{1,2}})[-/.](\d{{4}}){_TIME}")
@@ -30,14 +34,16 @@ class _Keys(Struct):
     published: str = ""
     draft: bool = False
     investigation: str = ""
-    by: By | None = None
+    by: str | None = None
     reviewed: str | None = None
+    reviewer: str = "author"
+    lang: Language = ""
 
 
-def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatter, str, list[Problem]]:
+def split_front_matter(text: str, file: Path, settings: Settings) -> tuple[FrontMatter, str, list[Problem]]:
     """The front matter, and the text with blank lines in its place so that line numbers hold."""
     if not (opening := _OPENING.match(text)):
-        return FrontMatter(by=default_by), text, _stranded_settings(text, file)
+        return FrontMatter(writer=settings.writer(settings.by)), text, _stranded_settings(text, file)
     first_line = opening[0].count("\n") + 1
     closing = _CLOSING.search(text, opening.end())
     end = closing.end() if closing else opening.end()
@@ -48,16 +54,21 @@ def split_front_matter(text: str, file: Path, default_by: By) -> tuple[FrontMatt
             raise Failure(
                 error("the front matter is never closed", "End it with `---`.", file, first_line - 1)
             )
-        return _read(header, file, first_line, default_by), body, []
+        return _read(header, file, first_line, settings), body, []
     except Failure as failure:
         # A page meant to be published must fail the build, and its author must not be guessed.
         published = date.min if _PUBLISHED.search(header) else None
-        front = FrontMatter(published=published, draft=bool(_DRAFT.search(header)), by="llm")
+        front = FrontMatter(published=published, draft=bool(_DRAFT.search(header)), writer=LLM)
         return front, body, failure.problems
 
 
-def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatter:
-    source = parse_yaml(header, file, first_line)
+def publication_of(text: str) -> FrontMatter:
+    """For its `published` and `draft` alone, which don't depend on who the notebook's writers are."""
+    return split_front_matter(_WRITER.sub("", text), Path(), Settings())[0]
+
+
+def _read(header: str, file: Path, first_line: int, settings: Settings) -> FrontMatter:
+    source = parse_yaml(printable(header), file, first_line)
     keys = fit(source, _Keys)
     if keys.published.lower() in ("false", "no", "off"):
         keys.published, keys.draft = "", True
@@ -67,10 +78,23 @@ def _read(header: str, file: Path, first_line: int, default_by: By) -> FrontMatt
         raise Failure(
             source.error(("published",), str(cause), "Write it as year-month-day: 2026-07-05.")
         ) from None
-    investigation = keys.investigation.strip("/").removesuffix(".md")
-    line = source.line(("investigation",))
+
+    def writer(key: str, find: Callable[[str], Writer], name: str) -> Writer:
+        try:
+            return find(name)
+        except Mistake as mistake:
+            raise Failure(source.error((key,), mistake.message, mistake.hint)) from None
+
     return FrontMatter(
-        keys.title, published, keys.draft, investigation, line, keys.by or default_by, keys.reviewed
+        title=without_comments(printable(keys.title)).text.strip(),
+        published=published,
+        draft=keys.draft,
+        investigation=keys.investigation.strip("/").removesuffix(".md"),
+        investigation_line=source.line(("investigation",)),
+        writer=writer("by", settings.writer, settings.by if keys.by is None else keys.by),
+        stamp=keys.reviewed,
+        reviewer=writer("reviewer", settings.reviewer, keys.reviewer).name,
+        lang=keys.lang,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from html import escape
 
+from imsyn.notes.media import medium_of
 from imsyn.notes.tree import (
     BLOCK_TAGS,
     Borrowed,
@@ -35,6 +36,9 @@ class HtmlRenderer:
     def address(self, written: str) -> str:
         return written
 
+    def table(self, node: Image) -> str:
+        return ""
+
     def render(self, nodes: Iterable[Node], by: By) -> str:
         """`by` is the writer that the markup around these nodes names."""
         parts = []
@@ -42,7 +46,7 @@ class HtmlRenderer:
             if type(node) is Element:
                 html = self._element(node, by)
             else:
-                html = escape(node.text, quote=False) if type(node) is Text else self._other(node)
+                html = escape(node.text, quote=False) if type(node) is Text else self.node(node)
                 if node.by != by:
                     html = f'<span data-by="{node.by}">{html}</span>'
             parts.append(html)
@@ -56,7 +60,8 @@ class HtmlRenderer:
             html = f"{html}{self.render(node.children, node.by)}</{tag}>"
         return html + "\n" if tag in BLOCK_TAGS else html
 
-    def _other(self, node: Node) -> str:
+    def node(self, node: Node) -> str:
+        """Any but text and elements."""
         if isinstance(node, Slot):
             return self.slot(node)
         match node:
@@ -66,18 +71,30 @@ class HtmlRenderer:
                 return node.opening + self.render(node.children, node.by) + node.closing
             case Borrowed():
                 return self.render(node.children, node.by) + self.credit(node)
+            case Link() if self.in_link:
+                return self.render(node.children, node.by)
             case Link():
-                outer, self.in_link = self.in_link, True
+                self.in_link = True
                 words = self.render(node.children, node.by)
-                self.in_link = outer
+                self.in_link = False
                 return f"<a{_written({'href': self.address(node.address)} | node.attributes)}>{words}</a>"
             case Image():
-                attributes = {"src": self.address(node.address), "alt": node.description, "loading": "lazy"}
-                return f"<img{_written(attributes)}>"
+                return self._embedded(node)
+            case FootnoteMark(number=number) if self.in_link:
+                return f'<sup class="note">{number}</sup>'
             case FootnoteMark(number=number):
                 target = f' id="_mention-{number}"' if node.is_first else ""
                 return f'<sup class="note"><a href="#_note-{number}"{target}>{number}</a></sup>'
         raise TypeError(f"the theme renders a {type(node).__name__}")
+
+    def _embedded(self, node: Image) -> str:
+        source, medium = {"src": self.address(node.address)}, medium_of(node.address)
+        if medium == "table":
+            return self.table(node)
+        if medium == "image":
+            return f"<img{_written(source | {'alt': node.description, 'loading': 'lazy'} | node.attributes)}>"
+        player = {"controls": "", "preload": "metadata", "aria-label": node.description}
+        return f"<{medium}{_written(source | player | node.attributes)}></{medium}>"
 
 
 def _written(attributes: Mapping[str, str]) -> str:

@@ -6,27 +6,29 @@ from pathlib import Path
 from imsyn.core.files import write_atomically
 from imsyn.notes.syntax.blocks import TRAILING_ATTRIBUTES
 
-_OLD_STAMP = re.compile(r"\s*\breviewed\s*=\s*[^\s,]*", re.IGNORECASE)
-_OLD_PAGE_STAMP = re.compile(r"reviewed\s*:")
-_FENCE_END = re.compile(r"(\s+:+)?\s*\Z")
+_OLD_STAMP = re.compile(r"\s*\breviewe[dr]\s*=\s*[^\s,]*", re.IGNORECASE)
+_OLD_PAGE_STAMP = re.compile(r"reviewe[dr]\s*:")
+# With any comment that ends the line.
+_FENCE_END = re.compile(r"(\s+:+)?\s*(\Z|<!--(?!.*-->\s*[^\s:])|%%.*%%\s*\Z)")
 
 
-def write_stamp(file: Path, line: int, digest: str) -> None:
+def write_stamp(file: Path, line: int, digest: str, reviewer: str = "") -> None:
     """Only the block's opening fence changes."""
     lines = _lines(file)
+    stamp = f"reviewed={digest}" + f" reviewer={reviewer}" * bool(reviewer)
     fence, had_braces = TRAILING_ATTRIBUTES.subn(
-        lambda braces: f"{{{_OLD_STAMP.sub('', braces[1]).strip()} reviewed={digest}}}", lines[line - 1]
+        lambda braces: f"{{{_OLD_STAMP.sub('', braces[1]).strip()} {stamp}}}", lines[line - 1], count=1
     )
-    lines[line - 1] = fence if had_braces else _FENCE_END.sub(rf" {{reviewed={digest}}}\g<0>", fence, count=1)
+    lines[line - 1] = fence if had_braces else _FENCE_END.sub(rf" {{{stamp}}}\g<0>", fence, count=1)
     _save(file, lines)
 
 
-def write_page_stamp(file: Path, digest: str) -> None:
+def write_page_stamp(file: Path, digest: str, reviewer: str = "") -> None:
     """In the front matter, which is begun if there is none."""
     lines = _lines(file)
     mark, lines[0] = ("\ufeff", lines[0][1:]) if lines[0].startswith("\ufeff") else ("", lines[0])
     ending = "\r\n" if lines[0].endswith("\r\n") else "\n"
-    stamp = f'reviewed: "{digest}"{ending}'
+    stamp = f'reviewed: "{digest}"{ending}' + f'reviewer: "{reviewer}"{ending}' * bool(reviewer)
     start = next(index for index, line in enumerate(lines) if line.strip())
     if lines[start].strip() == "---":
         end = next(index for index in range(start + 1, len(lines)) if lines[index].rstrip() in ("---", "..."))

@@ -1,10 +1,20 @@
 """Renders a tree as plain text, in stretches that keep their writer."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from imsyn.notes.tree import BLOCK_TAGS, By, Element, Node, Parent, Slot, Text, Typeset
+
+UNSPACED = (
+    r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese and Japanese
+)
+_SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+# Where no spaces part words, so many characters stand for one.
+_WORD = rf"[{UNSPACED}]{{1,2}}[^\w\s]*|[{_SOUTHEAST_ASIAN}]{{1,5}}|[^\s{UNSPACED}{_SOUTHEAST_ASIAN}]+"
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML forbids them
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)")
 
 # Gives the words that stand in a slot, and their writer.
 Filler = Callable[[Slot], Text]
@@ -15,6 +25,10 @@ class PlainText(NamedTuple):
     has_llm_text: bool
 
 
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", _TERMINAL_CODE.sub("", text))
+
+
 def plain_text(nodes: Iterable[Node], fill: Filler | None = None) -> PlainText:
     """Without the blocks among the nodes."""
     found = stretches(nodes, fill)
@@ -22,12 +36,17 @@ def plain_text(nodes: Iterable[Node], fill: Filler | None = None) -> PlainText:
     return PlainText("".join([each.text for each in found]).strip(), has_llm_text)
 
 
+def word_ends(text: str) -> list[int]:
+    return [word.end() for word in re.finditer(r"\S+" if text.isascii() else _WORD, text)]
+
+
 def count_words(nodes: Iterable[Node]) -> Counter[By]:
     """A slot counts as one word."""
     found = stretches(nodes, lambda slot: Text(slot.by, slot.line, "…"))
     counts: Counter[By] = Counter()
     for by in {each.by for each in found}:
-        counts[by] = len("".join([each.text if each.by == by else " " for each in found]).split())
+        text = "".join([each.text if each.by == by else " " for each in found])
+        counts[by] = len(text.split() if text.isascii() else word_ends(text))
     return counts
 
 
@@ -37,6 +56,8 @@ def stretches(nodes: Iterable[Node], fill: Filler | None = None) -> list[Text | 
         if type(node) is Text or type(node) is Typeset:
             found.append(node)
         elif isinstance(node, Parent):
+            if type(node) is Element and node.tag == "sup":  # or 2¹⁰ would read as 210
+                found.append(Text(node.by, node.line, "^"))
             found += stretches(node.children, fill)
             if type(node) is Element and node.tag in BLOCK_TAGS:
                 found.append(Text(node.by, node.line, "\n"))

@@ -1,15 +1,13 @@
 """Titles as other pages quote them."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from msgspec import structs
 
-from imsyn.notes.text import stretches
+from imsyn.notes.text import stretches, word_ends
 from imsyn.notes.tree import Block, Element, LiveNumber, Node, Parent, Reference, Text, Typeset, walk
 
 UNTITLED_WORDS = 12
-_WORD = re.compile(r"\S+")
 
 NumberText = Callable[[str], str]  # a live number's value, given its expression
 
@@ -25,6 +23,8 @@ def quotable(nodes: Iterable[Node], number_text: NumberText) -> list[Node]:
                 kept.append(Text(node.by, node.line, number_text(node.expression)))
             case Reference():
                 kept.append(Text(node.by, node.line, node.words or "…"))
+            case Element(tag="input" | "span", children=[]):
+                pass
             case Element():
                 kept.append(
                     structs.replace(node, children=quotable(node.children, number_text), attributes={})
@@ -39,11 +39,11 @@ def title_of(block: Block, number_text: NumberText) -> list[Node]:
     if block.title:
         return quotable(block.title, number_text)
     opening = stretches(quotable(first_paragraph(block.children), number_text))
-    words = list(_WORD.finditer("".join(stretch.text for stretch in opening)))
+    words = word_ends("".join(stretch.text for stretch in opening))
     if not words:
         return [Text(block.by, block.line, block.kind.title())]
     title: list[Node] = []
-    room = words[:UNTITLED_WORDS][-1].end()  # in characters
+    room = words[:UNTITLED_WORDS][-1]  # in characters
     for stretch in opening:
         text = stretch.text[:room]
         room -= len(text)

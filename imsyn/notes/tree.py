@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ BLOCK_TAGS = {
     *("blockquote", "br", "details", "div", "figcaption", "figure", "hr", "p", "pre", "summary"),
     *("h1", "h2", "h3", "h4", "h5", "h6"),
     *("dd", "dl", "dt", "li", "ol", "ul"),
-    *("table", "tbody", "td", "th", "thead", "tr"),
+    *("caption", "table", "tbody", "td", "tfoot", "th", "thead", "tr"),
 }
 
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#")
@@ -60,8 +60,11 @@ class Link(_Parent):
 
 
 class Image(_Node):
+    """A file that is shown in place: a picture, or any other medium."""
+
     address: str
     description: str
+    attributes: dict[str, str] = {}
 
 
 class FootnoteMark(_Node):
@@ -75,10 +78,17 @@ class Reference(_Node):
     mention: bool = False  # a backlink, but no dependence
 
 
+class Cited(Struct, array_like=True, gc=False):
+    key: str
+    before: str = ""  # as "see"
+    after: str = ""  # as "p. 3"
+    year_only: bool = False
+
+
 class Citation(_Node):
-    keys: list[str]
-    locator: str = ""
+    works: list[Cited]
     words_before: str = ""
+    in_sentence: bool = False  # whether the authors' names are part of it
 
 
 class Borrowed(_Parent):
@@ -108,6 +118,9 @@ class Block(_Parent):
     stamp: str | None  # the digest that a review was of
     title: list["Node"] = []
     source: list[str] = []  # its own passages as they were written, without those of nested blocks
+    writer: str = ""  # these are names, where site.yaml gives them
+    reviewer: str = ""
+    released_words: list[str] = []  # as the first release read them, where that differs and it has a stamp
 
     @property
     def words(self) -> list[str]:
@@ -129,6 +142,10 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
             yield node
             if isinstance(node, _Parent):
                 waiting += node.children[::-1]
+
+
+def is_section_heading(node: Node) -> TypeGuard[Element]:
+    return isinstance(node, Element) and node.tag == "h2" and "id" in node.attributes
 
 
 def is_local(address: str) -> bool:

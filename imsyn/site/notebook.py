@@ -22,7 +22,7 @@ from imsyn.site.linking.foundations import FIND_WEAK_FOUNDATIONS
 from imsyn.site.linking.menu import MAKE_MENU
 from imsyn.site.reading.archive import FIND_ARCHIVED, READ_ARCHIVED
 from imsyn.site.reading.bibliography import READ_BIBLIOGRAPHY
-from imsyn.site.reading.config import CONFIG, CONFIG_AS_SAVED, DEFAULT_WRITER, PREVIEW, READ_CONFIG
+from imsyn.site.reading.config import CONFIG, CONFIG_AS_SAVED, PREVIEW, READ_CONFIG, SETTINGS
 from imsyn.site.reading.pages import READ_PAGE
 from imsyn.site.reading.sources import FIND_PAGES, FIND_RUNS
 from imsyn.site.reading.templates import DEFAULT_THEME, READ_TEMPLATES
@@ -61,7 +61,7 @@ class Notebook:
         engine.run(FIND, discard)
         if config := engine.reader().find(CONFIG_AS_SAVED):
             engine.state(CONFIG, "", config)
-            engine.state(DEFAULT_WRITER, "", config.by)
+            engine.state(SETTINGS, "", config.for_notes)
         elif not engine.reader().find(CONFIG):
             raise_if_errors(self.problems())
         engine.run(READ, discard)

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from imsyn.core.problems import Failure, error, raise_if_errors
+from imsyn.core.problems import Failure, Mistake, error, raise_if_errors
 from imsyn.notes.document import Section
 from imsyn.notes.stamp import write_page_stamp, write_stamp
 from imsyn.notes.syntax.numbers import LIVE_NUMBER
@@ -18,6 +18,7 @@ from imsyn.site.checking.slots import Resolver, Uses
 from imsyn.site.engine.disk import signature_of
 from imsyn.site.engine.step import Step
 from imsyn.site.notebook import Notebook
+from imsyn.site.reading.config import SETTINGS
 from imsyn.site.reading.outline import CONTENTS, OUTLINES, TARGETS
 from imsyn.site.reading.pages import NOTES
 from imsyn.site.reading.sources import Source, in_site_order, source_of
@@ -41,15 +42,16 @@ class UnderReview:
     text: str  # what the stamp is a digest of, with its live numbers and verdicts
     stamp: str
     signature: int  # of the file, as it was read
+    reviewer: str = ""  # a key of `writers`
 
     def write_stamp(self) -> None:
         if signature_of(str(self.file)) != self.signature:
             message = "the file changed while you were reading"
             raise Failure(error(message, "Review it again.", self.file, self.line))
         if self.is_block:
-            write_stamp(self.file, self.line, self.stamp)
+            write_stamp(self.file, self.line, self.stamp, self.reviewer)
         else:
-            write_page_stamp(self.file, self.stamp)
+            write_page_stamp(self.file, self.stamp, self.reviewer)
 
 
 def awaiting_review(notebook: Notebook) -> Iterator[Awaiting]:
@@ -63,10 +65,14 @@ def awaiting_review(notebook: Notebook) -> Iterator[Awaiting]:
                 yield Awaiting(file, block.line, block.kind, block.anchor or "(no anchor)", block.review)
 
 
-def find_for_review(notebook: Notebook, written: str) -> UnderReview:
+def find_for_review(notebook: Notebook, written: str, reviewer: str = "") -> UnderReview:
     """By an anchor, `FILE:LINE`, or a page's file or name for its own prose. No other page is checked."""
     notebook.read()
     step = notebook.engine.reader()
+    try:
+        step.get(SETTINGS).reviewer(reviewer or "author")
+    except Mistake as mistake:
+        raise Failure(mistake.at(None)) from None
     found = [_under_review(notebook, step, source, section) for source, section in _meanings(step, written)]
     drafted = [each for each in found if each.state != "author"]
     if not drafted:
@@ -75,7 +81,7 @@ def find_for_review(notebook: Notebook, written: str) -> UnderReview:
     if len(waiting := [each for each in drafted if each.state != "reviewed"]) > 1:
         places = " or ".join(f"`{os.path.relpath(each.file)}:{each.line}`" for each in waiting[:10])
         raise Failure(error(f"`{written}` awaits review in {len(waiting)} places", f"Say which: {places}."))
-    return (waiting or drafted)[0]
+    return replace((waiting or drafted)[0], reviewer=reviewer.lower())
 
 
 def _meanings(step: Step, written: str) -> list[tuple[Source, Section]]:

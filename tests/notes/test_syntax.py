@@ -9,9 +9,7 @@ from pathlib import Path
 import pytest
 from markdown_it.utils import read_fixture_file
 from mdit_py_plugins.container import container_plugin
-from mdit_py_plugins.deflist import deflist_plugin
-from mdit_py_plugins.subscript import sub_plugin
-from mdit_py_plugins.tasklists import tasklists_plugin
+from mdit_py_plugins.myst_role import myst_role_plugin
 from msgspec import structs
 
 from imsyn.notes import syntax
@@ -19,10 +17,15 @@ from imsyn.notes.builder import Syntax
 from imsyn.notes.dialect import SYNTAXES, Dialect
 from imsyn.notes.html import HtmlRenderer
 from imsyn.notes.parse import parse_notes
+from imsyn.notes.settings import Settings, Writer
 from imsyn.notes.text import plain_text
 from imsyn.notes.tree import Block
 
 FIXTURES = Path(__file__).with_name("syntax")
+SETTINGS = Settings(
+    writers={"lead": Writer("The Lead"), "assistant": Writer("A Model", llm=True)},
+    macros=r"\newcommand{\loss}{L}",
+)
 
 
 class Showing(HtmlRenderer):
@@ -33,18 +36,22 @@ class Showing(HtmlRenderer):
     def credit(self, node):
         return f"<Credit {node.key}>"
 
+    def table(self, node):
+        return f"<Table {node.address}>"
+
     def body(self, nodes, by):
         return "".join(self.block(n) if isinstance(n, Block) else self.render([n], by) for n in nodes)
 
     def block(self, block):
-        opening = f"<Block {block.kind} #{block.id} by={block.by}{' retracted' * block.retracted}>"
+        names = "".join(f" {name!r}" for name in (block.writer, block.reviewer) if name)
+        opening = f"<Block {block.kind} #{block.id} by={block.by}{' retracted' * block.retracted}{names}>"
         return (
             f"{opening}{self.render(block.title, block.by)}\n{self.body(block.children, block.by)}</Block>\n"
         )
 
 
 def rendered(notes, **options):
-    document = parse_notes(notes, Path("notes.md"), **options)
+    document = parse_notes(notes, Path("notes.md"), SETTINGS, lambda key: key in ("a", "b"), **options)
     lines = [Showing().body(document.body, "author").strip()]
     lines += (f"footnote: {Showing().render(note.children, 'author').strip()}" for note in document.footnotes)
     texts = (plain_text(section.nodes).text for section in document.sections)
@@ -67,15 +74,13 @@ def test_notes_render_as_their_fixture_says(notes, expected):
 
 def test_every_syntax_has_fixtures():
     modules = {file.stem for file in Path(syntax.__file__).parent.glob("[!_]*.py")}
-    assert modules == {file.stem for file in FIXTURES.glob("*.txt")}
+    assert modules <= {file.stem for file in FIXTURES.glob("*.txt")}
 
 
 @pytest.mark.parametrize(
     ("plugin", "notes", "html"),
     [
-        (deflist_plugin, "Term\n: [Its meaning]{by=llm}", '<dd><span data-by="llm">Its meaning</span></dd>'),
-        (sub_plugin, "H~2~O", "H<sub>2</sub>O"),
-        (tasklists_plugin, "- [x] See @{a}", 'type="checkbox"> See <Reference'),
+        (myst_role_plugin, "[{abbr}`SGD`]{by=llm}", '<span data-by="llm"><code class="myst role">'),
         (
             lambda md: container_plugin(md, "aside", marker="%"),
             "::: llm\n%%% aside\nWords.\n%%%\n:::",

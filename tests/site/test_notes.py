@@ -135,9 +135,8 @@ def test_all_problems_are_reported_together(lab):
     [
         "It cost $5 or $10",
         "me@example.org",
-        "https://example.org/@me",
         "@someone",
-        "<b>bold</b> & <script>x</script>",
+        "<s>words</s> <unk> & <script>x</script>",
     ],
 )
 def test_ordinary_text_stays_text(lab, words):

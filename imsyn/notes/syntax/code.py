@@ -1,10 +1,15 @@
-"""Code, highlighted where its language is known, and `expect` blocks of conditions."""
+"""Code, highlighted where its language is known, `math` blocks, and `expect` blocks of conditions."""
+
+import re
 
 from markdown_it.token import Token
 
 from imsyn.core.problems import Mistake
 from imsyn.notes.builder import Builder, Syntax
+from imsyn.notes.syntax.math import page_math
 from imsyn.notes.tree import Condition, Element, Expectation, Node, Text, Typeset
+
+_LANGUAGE = re.compile(r"\A[\s{.]*([^\s{},:]*)")  # also in Pandoc's `{.python}`
 
 
 def _inline(builder: Builder, token: Token) -> list[Node]:
@@ -17,9 +22,15 @@ def _block(builder: Builder, token: Token) -> list[Node]:
     builder.keep_source(code)
     if token.type == "code_block" and code.startswith(":::"):
         builder.complain(Mistake("an indented `:::` is read as code", "Remove the indent."))
-    language = next(iter(token.info.lower().split()), "")
-    if language == "expect":
+    language = _LANGUAGE.findall(token.info.lower())[0]
+    if language == "expect" and "block_open" in builder.converters:
         return [_expectation(builder, code)]
+    if language == "math":
+        return page_math(builder).formula(code, is_display=True)
+    if language == "mermaid":
+        builder.warn(
+            Mistake("a Mermaid diagram is shown as its code", "Save it as SVG, and show that image.")
+        )
     html = _highlighted(code, language) if language else None
     content = Typeset(by, line, html, code) if html else Text(by, line, code)
     return [Element(by, line, [Element(by, line, [content], "code")], "pre", {"tabindex": "0"})]

@@ -1,55 +1,156 @@
-"""`$math$` and `$$display math$$`, typeset as MathML."""
+"""Math in each of its usual delimiters, typeset as MathML, and references to its equations."""
 
-from markdown_it import MarkdownIt
+import re
+from typing import TYPE_CHECKING
+
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from markupsafe import Markup
-from math_core import LatexError, LatexToMathML
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from imsyn.core.problems import Mistake
-from imsyn.notes.builder import Builder, Syntax
-from imsyn.notes.tree import Element, Node, Text, Typeset
+from imsyn.notes.builder import Builder, Syntax, push_inline, push_warning
+from imsyn.notes.latex import DEFINERS
+from imsyn.notes.tree import Node, Text
 
-MAX_MATH = 3000  # characters. The typesetter recurses, and has no limit of its own
+if TYPE_CHECKING:
+    from imsyn.notes.latex.page import PageMath
 
-_TYPESETTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+MAX_LINES = 100  # that are searched for the end of a formula
+
+_TEXT = r"\\(?:text[a-z]*|[mh]box|tag\*?)\{(?:[^{}]|\{[^{}]*+\})*+\}"  # which may hold math of its own
+_LABEL = r"(?:[ \t]*\{#(?P<label>[\w.:-]+)\})?"  # Quarto's and pandoc-crossref's
+_ENVIRONMENTS = r"equation|(?:fl)?align|gather|multline|eqnarray|split|cases|array|\w?matrix|displaymath"
+_ENVIRONMENT = rf"\\begin\{{(?P<name>(?:{_ENVIRONMENTS})\w*\*?)\}}"
+_BETWEEN_DOLLARS = re.compile(
+    rf"\$\$(?P<display>(?:{_TEXT}|\\.|[^$\\]|\$(?!\$))++)\$\${_LABEL}"
+    rf"|\$`(?P<quoted>[^`]++)`\$|\$(?P<inline>(?:{_TEXT}|\\.|[^$\\])++)\$",
+    re.DOTALL,
+)
+_AFTER_BACKSLASH = re.compile(
+    rf"\\\((?P<inline>(?:{_TEXT}|\\[^()]|[^\\])++)\\\)|\\\[(?P<display>(?:\\[^\[\]]|[^\\])++)\\\]{_LABEL}"
+    rf"|(?P<whole>{_ENVIRONMENT}.{{0,3000}}?\\end\{{(?P=name)\}})",
+    re.DOTALL,
+)
+_UNCLOSED = re.compile(rf"\$\$(?=\s*[\\\n]|\s*\Z)|{_ENVIRONMENT}")
+_OPENING = re.compile(rf"\$\$|\\\[|{_ENVIRONMENT}")
+_DEFINITION = re.compile(rf"{DEFINERS}\*?\s*\{{?\\")
+_REFERENCE = re.compile(r"\\(?P<command>eqref|ref)\{(?P<label>[^{}]{1,200})\}")
+_CROSS_REFERENCE = re.compile(r"(?<!\w)@(?P<label>eq[-:][\w.:-]*\w)")
+_LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]|(?<!\\)[\^=]|(?<!\\)(?<![A-Za-z]{2})_")
+_SHELL_VARIABLE = re.compile(r"\{?[A-Z][A-Z_]+\}?(?:[/:][\w./-]*)")
+_SPAN_END = re.compile(r"\]\{\s*by\s*=", re.IGNORECASE)
 
 
-def _plugin(md: MarkdownIt) -> None:
-    # Without spaces or digits at the edges, "$5 or $10" stays text.
-    md.use(
-        dollarmath_plugin,
-        allow_labels=False,
-        allow_space=False,
-        allow_digits=False,
-        allow_blank_lines=False,
-        double_inline=True,
+def dollar_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
+    """`2$\\times$` and `$\\sim$10` are math. `$5 or $10`, `$5-$10` and `$HOME/$USER` are not."""
+    match = _BETWEEN_DOLLARS.match(text, start, limit)
+    if not match or _SPAN_END.search(match[0]):  # a stray dollar must not swallow a writer's mark
+        return None
+    if (latex := match["inline"]) is None:
+        return match
+    if latex[0].isspace() or latex[-1].isspace():
+        is_math = latex[0].isspace() and latex[-1].isspace() and bool(re.search(r"\\[A-Za-z]|\^|_\{", latex))
+    elif text[start - 1 : start].isdigit() or text[match.end() : match.end() + 1].isdigit():
+        is_math = bool(_LOOKS_LIKE_TEX.search(latex)) or not re.search(r"[\d\s]", latex)
+    else:
+        is_math = not (_SHELL_VARIABLE.fullmatch(latex) or latex[0] == ")")
+    return match if is_math else None
+
+
+def backslash_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
+    """Markdown also escapes plain brackets so: `\\[1\\]`, `\\(see above\\)`."""
+    match = _AFTER_BACKSLASH.match(text, start, limit)
+    if not match or _SPAN_END.search(match[0]):
+        return None
+    if match["whole"] or _LOOKS_LIKE_TEX.search(latex := match["inline"] or match["display"]):
+        return match
+    is_padded = latex[0].isspace() and latex[-1].isspace() and not latex.isspace()
+    return match if is_padded or (match["inline"] and not re.search(r"[^\W\d]{3,}(?![\w(])", latex)) else None
+
+
+def _inline_rule(state: StateInline, silent: bool) -> bool:
+    place = state.src, state.pos, state.posMax
+    if match := (dollar_math_at if state.src[state.pos] == "$" else backslash_math_at)(*place):
+        return push_inline(state, silent, match.end(), "math", **_formula(match))
+    if match := _REFERENCE.match(*place):
+        return push_inline(state, silent, match.end(), "equation_reference", **match.groupdict())
+    if match := _UNCLOSED.match(*place):
+        return push_warning(state, silent, match.end(), f"this `{match[0]}` is never closed", "Close it.")
+    return False
+
+
+def _cross_reference_rule(state: StateInline, silent: bool) -> bool:
+    if not (match := _CROSS_REFERENCE.match(state.src, state.pos, state.posMax)):
+        return False
+    return push_inline(
+        state, silent, match.end(), "equation_reference", command="eqref", label=match["label"]
     )
 
 
+def _formula(match: re.Match[str]) -> dict[str, object]:
+    parts = match.groupdict()
+    inline = parts["inline"] or parts.get("quoted")
+    latex = inline or parts["display"] or parts["whole"]
+    label = f"\n\\label{{{parts['label']}}}" if parts["label"] else ""
+    return {"latex": latex + label, "is_display": not inline}
+
+
+def _block_rule(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """A formula on lines of its own, which Markdown must not read: one of them may begin with `-`."""
+    start = state.bMarks[first] + state.tShift[first]
+    if opening := _OPENING.match(state.src, start):
+        closing = f"\\end{{{opening['name']}}}" if opening["name"] else opening[0].replace("[", "]")
+    elif not _DEFINITION.match(state.src, start):
+        return False
+    text, meta = "", None
+    for line in range(first, min(end, first + MAX_LINES)):
+        row = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+        if row.startswith((":::", "```")) or (row and state.sCount[line] < state.blkIndent):
+            break
+        text += row + "\n"
+        if not opening:
+            if text.count("{") <= text.count("}"):
+                meta = {"latex": text, "is_display": True}
+                break
+        elif closing in row[2 * (line == first) :]:
+            match = (dollar_math_at if text[0] == "$" else backslash_math_at)(text, 0, len(text))
+            meta = _formula(match) if match and text[match.end() :].isspace() else None
+            break
+    if meta and not silent:
+        token = state.push("math", "", 0)
+        token.meta, token.map = meta, [first, line + 1]
+        token.content = text.strip().strip("$")
+        state.line = line + 1
+    return bool(meta)
+
+
+def page_math(builder: Builder) -> "PageMath":
+    from imsyn.notes.latex.page import PageMath  # only pages with math pay for it
+
+    if __name__ not in builder.env:
+        builder.env[__name__] = PageMath(builder)
+    math: PageMath = builder.env[__name__]
+    return math
+
+
 def _convert(builder: Builder, token: Token) -> list[Node]:
-    by, line, is_display = builder.by, builder.line, token.type != "math_inline"
+    nodes = page_math(builder).formula(token.meta["latex"], token.meta["is_display"])
     if token.block:
         builder.keep_source(token.content)
-    try:
-        mathml = _typeset(token.content.strip(), is_display)
-    except Mistake as mistake:
-        builder.complain(mistake)
-        return [Text(by, line, token.content)]
-    math = Typeset(by, line, mathml, Markup(mathml).striptags())
-    if not is_display:
-        return [math]
-    equation = Element(by, line, [math], "span", {"class": "equation", "tabindex": "0"})
-    return [equation, Text(by, line, "\n")] if token.block else [equation]
+    return [*nodes, Text(builder.by, builder.line, "\n")] if token.block and nodes else nodes
 
 
-def _typeset(latex: str, is_display: bool) -> str:
-    if len(latex) > MAX_MATH:
-        raise Mistake(f"this math is over the limit of {MAX_MATH:,} characters", "Split it.")
-    try:
-        return _TYPESETTER.convert_with_local_state(latex, displaystyle=is_display)
-    except LatexError as cause:
-        raise Mistake(f"this math can't be typeset: {cause}", "Write `\\$` for a dollar sign.") from None
+def _convert_reference(builder: Builder, token: Token) -> list[Node]:
+    return [page_math(builder).reference(token.meta["command"], token.meta["label"])]
 
 
-SYNTAX = Syntax(_plugin, dict.fromkeys(["math_inline", "math_inline_double", "math_block"], _convert))
+def _finish(builder: Builder) -> None:
+    if __name__ in builder.env:
+        page_math(builder).finish()
+
+
+SYNTAX = Syntax(
+    inline_rules={"$": _inline_rule, "\\": _inline_rule, "@": _cross_reference_rule},
+    block_rules={"$": _block_rule, "\\": _block_rule},
+    converters={"math": _convert, "equation_reference": _convert_reference},
+    finish=_finish,
+)

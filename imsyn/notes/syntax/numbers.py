@@ -2,7 +2,6 @@
 
 import re
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -10,10 +9,6 @@ from imsyn.notes.builder import Builder, Syntax, push_inline, push_mistake
 from imsyn.notes.tree import LiveNumber, Node
 
 LIVE_NUMBER = re.compile(r"\{\{([^{}]*)\}\}")
-
-
-def _plugin(md: MarkdownIt) -> None:
-    md.inline.ruler.before("link", "live_number", _rule)
 
 
 def _rule(state: StateInline, silent: bool) -> bool:
@@ -29,4 +24,4 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
     return [LiveNumber(builder.by, builder.line, token.meta["expression"])]
 
 
-SYNTAX = Syntax(_plugin, {"live_number": _convert})
+SYNTAX = Syntax(converters={"live_number": _convert}, inline_rules={"{": _rule})

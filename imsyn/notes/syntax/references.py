@@ -2,7 +2,6 @@
 
 import re
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -10,10 +9,6 @@ from imsyn.notes.builder import Builder, Syntax, push_inline, push_mistake
 from imsyn.notes.tree import Node, Reference
 
 _REFERENCE = re.compile(r"\\?@\{\s*(?P<mention>~?)(?P<target>[^{}|]{0,300})(?:\|(?P<words>[^{}]{0,1000}))?\}")
-
-
-def _plugin(md: MarkdownIt) -> None:
-    md.inline.ruler.before("escape", "notes_reference", _rule)
 
 
 def _rule(state: StateInline, silent: bool) -> bool:
@@ -32,4 +27,4 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
     return [Reference(builder.by, builder.line, target, words, bool(token.meta["mention"]))]
 
 
-SYNTAX = Syntax(_plugin, {"notes_reference": _convert})
+SYNTAX = Syntax(converters={"notes_reference": _convert}, inline_rules={"@": _rule, "\\": _rule})

@@ -1,38 +1,32 @@
-"""`[words]{by=llm}`, and `[93.1 ±9.1]{source=key}` for a figure from another work."""
+"""`[words]{by=llm}`, `[93.1 ±9.1]{source=key}` for another work's figure, and Pandoc's `{.smallcaps}`."""
 
 import re
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from imsyn.notes.attributes import read_attributes
-from imsyn.notes.builder import Builder, Syntax, push_mistake
+from imsyn.notes.builder import Builder, Syntax, push_enclosed, push_mistake
+from imsyn.notes.signatures import signature
 from imsyn.notes.tree import Borrowed, Element, Node
 
-_ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W{0,9}(?:by|llm)\b)([^{}]*)\}", re.IGNORECASE)
+_CLASSES = (".smallcaps", ".underline", ".mark")
+_ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W{0,9}(?:by|llm)\b|\.[a-z])([^{}]*)\}", re.IGNORECASE)
 _STRAY_PROVENANCE = re.compile(r"\{\s*by\s*[=:]", re.IGNORECASE)
-
-
-def _plugin(md: MarkdownIt) -> None:
-    md.inline.ruler.after("link", "span", _rule)
-    md.inline.ruler.push("stray_provenance", _stray_provenance)
 
 
 def _rule(state: StateInline, silent: bool) -> bool:
     # Never when silent: markdown-it would take a span within a link's words for a nested link.
-    if silent or state.src[state.pos] != "[":
+    if silent or "]{" not in state.env["text"]:
         return False
-    start, limit = state.pos, state.posMax
+    start = state.pos
     end = state.md.helpers.parseLinkLabel(state, start, False)
-    if end < 0 or not (braces := _ATTRIBUTES.match(state.src, end + 1, limit)):
+    if end < 0 or not (braces := _ATTRIBUTES.match(state.src, end + 1, state.posMax)):
         return False
-    attributes, mistakes = read_attributes(braces[1], ("by", "source"))
-    state.push("span_open", "span", 1).meta = {"offset": start, "mistakes": mistakes, **attributes}
-    state.pos, state.posMax = start + 1, end
-    state.md.inline.tokenize(state)
-    state.pos, state.posMax = braces.end(), limit
-    state.push("span_close", "span", -1)
+    allowed = ("by", "source", "lang", "dir", *_CLASSES)
+    attributes, mistakes = read_attributes(braces[1], allowed, state.env["settings"])
+    opening = push_enclosed(state, "span", "span", start + 1, end, braces.end())
+    opening.meta = {"offset": start, "mistakes": mistakes, **attributes}
     return True
 
 
@@ -44,13 +38,19 @@ def _stray_provenance(state: StateInline, silent: bool) -> bool:
 
 
 def _convert(builder: Builder, token: Token) -> list[Node]:
-    for mistake in token.meta["mistakes"]:
+    meta, line = token.meta, builder.line
+    for mistake in meta["mistakes"]:
         builder.complain(mistake)
-    by, line = token.meta.get("by", builder.by), builder.line
-    children = builder.children(by)
-    if "source" in token.meta:
-        return [Borrowed(by, line, children, token.meta["source"].lstrip("@"))]
-    return [Element(by, line, children, "span")]
+    writer = builder.writer_called(meta.get("by"))
+    builder.document.credit(writer)
+    signed = signature(writer, builder.writer, line)
+    children = builder.children(writer) + signed
+    if "source" in meta:
+        return [Borrowed(writer.by, line, children, meta["source"].lstrip("@"))]
+    attributes = {name: meta[name] for name in ("lang", "dir") if name in meta}
+    if classes := [name[1:] for name in _CLASSES if name in meta] + ["signed"] * len(signed):
+        attributes["class"] = " ".join(classes)
+    return [Element(writer.by, line, children, "span", attributes)]
 
 
-SYNTAX = Syntax(_plugin, {"span_open": _convert})
+SYNTAX = Syntax(converters={"span_open": _convert}, inline_rules={"[": _rule, "{": _stray_provenance})

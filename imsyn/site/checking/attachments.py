@@ -1,12 +1,17 @@
 """The files that leave a run's folder with its page, and how the page shows them."""
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from imsyn.core.problems import Mistake
+from imsyn.notes.media import Medium, medium_of
+from imsyn.notes.text import printable
 from imsyn.record.labels import trial_text
 from imsyn.record.results import Results
+from imsyn.site.checking.data_files import FileTable, read_table, render_markdown
 from imsyn.site.checking.links import may_publish, unpublishable
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Step
@@ -14,7 +19,6 @@ from imsyn.site.reading.outline import Outline
 
 PUBLIC_FILES = ("experiment.yaml", "metrics.jsonl")
 PUBLIC_FOLDERS = ("images", "curves", "files")
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif")
 MAX_PREVIEWS = 12
 MAX_PREVIEW_BYTES = 3000
 MAX_LISTED = 300
@@ -33,7 +37,13 @@ class ShownFile:
     url: str
     label: str
     text: str = ""
-    is_image: bool = False
+    medium: Medium | None = None
+    table: FileTable | None = None
+    html: str = ""  # of Markdown
+
+    @property
+    def is_image(self) -> bool:
+        return self.medium == "image"
 
 
 @dataclass(slots=True)
@@ -67,7 +77,7 @@ def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:
     captions = results.manifest.captions
     figures, others = [], {}
     for name, file in files.items():
-        if name.startswith("images/") and name.lower().endswith(IMAGE_SUFFIXES):
+        if name.startswith("images/") and medium_of(quote(name)) == "image":
             short = name.removeprefix("images/")
             figures.append(Figure(quote(name), short, captions.get(short, ""), _png_size(file)))
         elif name.startswith(("images/", "files/")):
@@ -85,7 +95,7 @@ def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:
     firsts = (next(iter(cell.parts[0].trials.values())) for cell in results.reported.values() if cell)
     chosen = [name for trial in firsts for name in trial.files if name in others]
     chosen += [name for name in others if name not in left_by_trials]
-    previews = [preview for name in chosen[:MAX_PREVIEWS] if (preview := _preview(others[name], files[name]))]
+    previews = [preview for name in chosen[:MAX_PREVIEWS] if (preview := _preview(others[name], name, files))]
     listed = list(others.values())[:MAX_LISTED]
     return Attachments(
         figures,
@@ -97,15 +107,22 @@ def view_attachments(results: Results, files: dict[str, Path]) -> Attachments:
     )
 
 
-def _preview(shown: ShownFile, file: Path) -> ShownFile | None:
-    if file.suffix.lower() in IMAGE_SUFFIXES:
-        return ShownFile(shown.url, shown.label, is_image=True)
+def _preview(shown: ShownFile, name: str, files: dict[str, Path]) -> ShownFile | None:
+    file, medium = files[name], medium_of(shown.url)
+    if medium not in (None, "table"):
+        return ShownFile(shown.url, shown.label, medium=medium)
     with file.open("rb") as stream:
         start = stream.read(MAX_PREVIEW_BYTES + 1)
     if b"\0" in start or not start or file.suffix.lower() == ".pdf":
         return None
     text = start[:MAX_PREVIEW_BYTES].decode(errors="replace") + "…" * (len(start) > MAX_PREVIEW_BYTES)
-    return ShownFile(shown.url, shown.label, text)
+    preview = ShownFile(shown.url, shown.label, printable(text))
+    if medium == "table":
+        with suppress(Mistake):  # a trial's file can't be mended, so it is then shown as text
+            preview.table = read_table(file)
+    elif file.suffix.lower() in (".md", ".markdown"):
+        preview.html = render_markdown(name, files)
+    return preview
 
 
 def _png_size(file: Path) -> tuple[int, int] | None:

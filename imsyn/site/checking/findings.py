@@ -7,6 +7,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from imsyn.notes.tree import By
+from imsyn.site.checking.data_files import FileTable
 from imsyn.site.checking.verdicts import ShownJudgement, ShownVerdict
 from imsyn.site.engine.facts import Index, Table
 from imsyn.site.reading.bibliography import Work
@@ -70,6 +71,7 @@ class Resolved(Struct):
     judgements: dict[int, ShownJudgement] = {}  # by the condition's line
     works: dict[str, Work] = {}
     addresses: dict[str, str] = {}
+    tables: dict[str, FileTable] = {}  # by address
 
     def number_text(self, expression: str) -> str:
         return self.numbers[expression].text if expression in self.numbers else "?"

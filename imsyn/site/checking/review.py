@@ -58,7 +58,7 @@ def as_written(slot: Slot) -> Text:
         case LiveNumber():
             words = f"{{{{ {slot.expression} }}}}"
         case Citation():
-            words = f"[@{'; @'.join(slot.keys)}]"
+            words = f"[{'; '.join(f'{work.before} @{work.key} {work.after}'.strip() for work in slot.works)}]"
         case Expectation():
             words = "".join(f"{condition.expression}\n" for condition in slot.conditions)
     return Text(slot.by, slot.line, words)
@@ -70,10 +70,10 @@ def _has_llm_text(section: Section) -> bool:
     return any(node.by != "author" for node in walk(section.nodes))
 
 
-def _digest(section: Section, shown: list[str]) -> str:
+def _digest(section: Section, shown: list[str], as_released: bool = False) -> str:
     """Stamps are stored in notes, so those already made must stay valid."""
     if block := section.block:
-        words = [block.kind, *block.words]
+        words = [block.kind, *((as_released and block.released_words) or block.words)]
     else:
         words = plain_text(section.nodes, as_written).text.split()
     of_words = hashlib.sha1(" ".join(words).encode()).hexdigest()
@@ -93,7 +93,7 @@ def _first_form_holds(resolver: Resolver, section: Section, uses: Uses, stamp: s
     numbers = resolver.resolved.numbers
     shown = [numbers[expression].fixed if expression in numbers else "?" for expression in uses.numbers]
     lines = uses.verdict.lines if uses.verdict else []
-    return stamp == _digest(section, shown) and all(map(_was_judged_alike, lines))
+    return stamp == _digest(section, shown, as_released=True) and all(map(_was_judged_alike, lines))
 
 
 def _was_judged_alike(line: Judgement) -> bool:

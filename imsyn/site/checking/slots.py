@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from imsyn.core.problems import Mistake, Problem, suggest
+from imsyn.notes.media import medium_of
 from imsyn.notes.tree import (
     Borrowed,
     Citation,
@@ -18,8 +19,9 @@ from imsyn.notes.tree import (
     is_local,
     walk,
 )
+from imsyn.site.checking.data_files import read_table
 from imsyn.site.checking.findings import Number, Resolved
-from imsyn.site.checking.links import follow_link
+from imsyn.site.checking.links import follow_link, linked_file
 from imsyn.site.checking.names import Names
 from imsyn.site.checking.verdicts import shown_judgement
 from imsyn.site.engine.step import Step
@@ -76,12 +78,12 @@ class Resolver:
             case Expectation():
                 uses.conditions += node.conditions
             case Citation():
-                for key in node.keys:
-                    self._cite(key, node.line)
+                for work in node.works:
+                    self._cite(work.key, node.line)
             case Borrowed():
                 self._cite(node.key, node.line)
             case Link() | Image() if is_local(node.address):
-                self._follow(node.address)
+                self._follow(node)
 
     def _evaluate(self, expression: str) -> list[Selection]:
         if expression not in self._selections:
@@ -113,10 +115,13 @@ class Resolver:
             hint = suggest(key, self.step.find(WORK_KEYS) or []) or "Add it to site_src/references.bib."
             self._complain(Mistake(f"the bibliography has no `{key}`", hint), line)
 
-    def _follow(self, address: str) -> None:
+    def _follow(self, node: Link | Image) -> None:
+        address = node.address
         try:
             if address not in self.resolved.addresses:
                 self.resolved.addresses[address] = follow_link(self.step, self.page, address)
+            if isinstance(node, Image) and medium_of(address) == "table":
+                self.resolved.tables[address] = read_table(linked_file(self.step, self.page, address))
         except Mistake as mistake:
             raise Mistake(f"can't link to {unquote(address)}: {mistake.message}", mistake.hint) from None
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from imsyn.core.files import read_text
 from imsyn.core.problems import Failure
-from imsyn.notes.front_matter import split_front_matter
+from imsyn.notes.front_matter import publication_of
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import read_manifest
 from imsyn.site.engine.facts import Index, Table
@@ -40,7 +40,7 @@ def _read_archived(step: Step, path: str) -> None:
         if step.exists(folder.manifest):
             manifest = read_manifest(folder.manifest)
             notes = read_text(folder.notes) if step.exists(folder.notes) else ""
-            published = split_front_matter(notes, folder.notes, "author")[0].published
+            published = publication_of(notes).published
             step.state(ARCHIVED, manifest.name, Namesake(folder.id, manifest.started, published is not None))
 
 

@@ -14,7 +14,8 @@ from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import read_manifest
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Rule, Step
-from imsyn.site.reading.config import DEFAULT_WRITER, PREVIEW
+from imsyn.site.reading.bibliography import WORKS
+from imsyn.site.reading.config import PREVIEW, SETTINGS
 from imsyn.site.reading.outline import (
     AT_URL,
     CONTENTS,
@@ -73,7 +74,7 @@ def _read_notes(step: Step, file: Path) -> Document:
     try:
         if file.is_symlink() and not step.real_path(file).is_relative_to(step.root):
             raise Failure(error("this is a link to a file outside the notebook", "Copy the file in.", file))
-        return parse_notes(read_text(file), file, step.get(DEFAULT_WRITER))
+        return parse_notes(read_text(file), file, step.get(SETTINGS), lambda key: bool(step.find(WORKS, key)))
     except Failure as failure:
         # Unreadable notes may be meant for publishing, and a build must not drop their page quietly.
         return Document(FrontMatter(published=date.min), problems=failure.problems)

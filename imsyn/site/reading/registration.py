@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from imsyn.notes.document import Document
 from imsyn.notes.text import plain_text
-from imsyn.notes.tree import Block
+from imsyn.notes.tree import Block, By, walk
 
 Registration = Literal["registered", "registered before a repeat", "edited", "retroactive", "withdrawn"]
 Change = tuple[str, str]  # "same", "removed" or "added", and the words
@@ -23,6 +23,7 @@ class History(Struct):
     unchanged: Registration = "registered"  # what a hypothesis is if nothing about it has changed
     registrations: dict[str, Registration] = {}  # by the id of each hypothesis in the notes
     changes: dict[str, list[Change]] = {}
+    changed_by: dict[str, By] = {}  # an LLM, if one wrote any of either version
     lines: dict[str, int] = {}  # where each stands in registered.md
     renamed: dict[str, list[tuple[str, str]]] = {}  # where only runs' names differ: each, and what it became
     withdrawn: list[Block] = []  # registered hypotheses that the notes no longer hold
@@ -61,6 +62,8 @@ def _compare(history: History, old: Block, new: Block) -> None:
     if old.words == new.words:
         return
     history.changes[new.id] = _changes(old.words, new.words)
+    nodes = (node for block in (old, new) for node in (block, *walk([*block.title, *block.children])))
+    history.changed_by[new.id] = "llm" if any(node.by == "llm" for node in nodes) else "author"
     before, after = (RUN_NAME.split(" ".join(block.words)) for block in (old, new))
     if before[::2] == after[::2]:
         names = zip(before[1::2], after[1::2], strict=True)

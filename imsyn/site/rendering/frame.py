@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 from urllib.parse import quote
 
+from imsyn.notes.text import printable
 from imsyn.site.checking.findings import Quote
 from imsyn.site.engine.step import Step
 from imsyn.site.linking.menu import MENU
@@ -29,4 +30,5 @@ class Frame:
 
 def make_page(step: Step, url: str, view: View) -> None:
     frame = Frame(step.get(CONFIG), base_of(url), quote(url), step.get(MENU))
-    step.make(url, load_template(step, view.template).render(vars(frame) | vars(view)).encode())
+    text = load_template(step, view.template).render(vars(frame) | vars(view))
+    step.make(url, (printable(text) if url.endswith(".xml") else text).encode())

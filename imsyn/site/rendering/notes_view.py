@@ -3,22 +3,24 @@
 import itertools
 from collections import Counter
 from dataclasses import dataclass
-from typing import TypeGuard
 from urllib.parse import quote
 
 from markupsafe import Markup
 
 from imsyn.notes.document import Document
+from imsyn.notes.settings import Writer
 from imsyn.notes.text import count_words
 from imsyn.notes.titles import quotable
-from imsyn.notes.tree import FINDINGS, Block, Element, Node
+from imsyn.notes.tree import FINDINGS, Block, Node, is_section_heading
 from imsyn.site.checking.findings import QUOTES, Checked, Pinned, Quote
 from imsyn.site.checking.verdicts import ShownVerdict
 from imsyn.site.engine.step import Step
 from imsyn.site.linking.backlinks import BACKLINKS
 from imsyn.site.linking.foundations import NOTICES
 from imsyn.site.reading.bibliography import Work
+from imsyn.site.reading.config import CONFIG
 from imsyn.site.reading.outline import place_of
+from imsyn.site.reading.pages import NOTES
 from imsyn.site.reading.registration import Change
 from imsyn.site.rendering.prose import ProseRenderer
 
@@ -60,6 +62,9 @@ class BlockView:
     registration_caveat: str
     pinned: Pinned | None
     changes: list[Change]
+    changed_by: str
+    writer: str  # these are names, where site.yaml gives them
+    reviewer: str
     notices: list[NoticeView]
     backlinks: Backlinks | None
     graph: str  # the address of the graph around it, if it has one
@@ -93,6 +98,10 @@ class Part:
 class NotesView:
     title: Markup
     by: str
+    title_has_llm_text: bool
+    lang: str
+    writers: list[Writer]  # all who wrote any of it, if site.yaml names any of them
+    reviewer: str  # of its prose outside blocks, while that review holds
     opening: Part  # up to the first result or conclusion
     findings: Part
     blocks: list[BlockView]
@@ -112,6 +121,8 @@ class NotesViewer:
         self.page = step.get(QUOTES, place_of(path))
         self.referrers = step.find(BACKLINKS, path) or {}
         self.notices = step.find(NOTICES, path) or {}
+        self.changed_by = step.get(NOTES, path).history.changed_by
+        self.lang = document.front.lang or step.get(CONFIG).lang
         self.blocks: dict[str, BlockView] = {}
 
     def view(self) -> NotesView:
@@ -120,6 +131,10 @@ class NotesViewer:
         return NotesView(
             title=self.prose.html(document.title, self.page.by) or self.page.title,
             by=self.page.by,
+            title_has_llm_text=self.page.has_llm_text,
+            lang=self.lang,
+            writers=document.writers if any(writer.name for writer in document.writers) else [],
+            reviewer=document.front.reviewer if self.checked.review == "reviewed" else "",
             opening=opening,
             findings=findings,
             blocks=[self.blocks[block.id] for block in document.blocks],
@@ -130,7 +145,7 @@ class NotesViewer:
             footnotes=[
                 ProseView(self.prose.html(note.children, note.by), note.by) for note in document.footnotes
             ],
-            cited=self.checked.resolved.works,
+            cited=self.prose.works,
             shares=self._shares(),
             backlinks=self._backlinks(""),
             graph=self._graph("", self.page),
@@ -145,7 +160,7 @@ class NotesViewer:
                     contents.append(
                         ContentsEntry(block.id, title.title, block.by, block.kind, block is not node)
                     )
-            elif _is_section_heading(node):
+            elif is_section_heading(node):
                 words = self.prose.html(quotable(node.children, self.checked.resolved.number_text), node.by)
                 contents.append(ContentsEntry(node.attributes["id"], words, node.by))
         return Part(self._body(nodes, level=2), contents)
@@ -177,6 +192,9 @@ class NotesViewer:
             registration_caveat=claim.registration_caveat,
             pinned=claim.pinned,
             changes=self.checked.changes.get(block.id, []),
+            changed_by=self.changed_by.get(block.id, block.by),
+            writer=block.writer,
+            reviewer=block.reviewer,
             notices=self._notices(block.id),
             backlinks=self._backlinks(block.id),
             graph=self._graph(block.id, claim.quote),
@@ -230,13 +248,9 @@ def _first_finding(body: list[Node]) -> int:
 
     for index, node in enumerate(body):
         if isinstance(node, Block) and has_finding(node):
-            return index - (index > 0 and _is_section_heading(body[index - 1]))
+            return index - (index > 0 and is_section_heading(body[index - 1]))
     return len(body)
 
 
 def _blocks_among(nodes: list[Node]) -> list[Block]:
     return [node for node in nodes if isinstance(node, Block)]
-
-
-def _is_section_heading(node: Node) -> TypeGuard[Element]:
-    return isinstance(node, Element) and node.tag == "h2"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from imsyn.notes.document import Document
+from imsyn.notes.text import word_ends
 from imsyn.notes.titles import first_paragraph
 from imsyn.notes.tree import Block
 from imsyn.site.checking.attachments import ATTACHMENTS, Attachments
@@ -115,7 +116,8 @@ def _description(document: Document, prose: ProseRenderer) -> str:
     words, has_llm_text = prose.text(first_paragraph(opening))
     text = " ".join(words.split())
     if len(text) > DESCRIPTION_LENGTH:
-        text = text[:DESCRIPTION_LENGTH].rpartition(" ")[0] + "…"
+        whole_words = word_ends(text[: DESCRIPTION_LENGTH + 1])[:-1]
+        text = text[: max(whole_words, default=DESCRIPTION_LENGTH)] + "…"
     return f"LLM-drafted: {text}" if has_llm_text else text
 
 

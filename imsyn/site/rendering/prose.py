@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from imsyn.notes.html import HtmlRenderer
 from imsyn.notes.text import PlainText, plain_text
@@ -11,6 +11,7 @@ from imsyn.notes.tree import (
     By,
     Citation,
     Expectation,
+    Image,
     LiveNumber,
     Node,
     Reference,
@@ -22,6 +23,7 @@ from imsyn.site.checking.findings import QUOTES, Number, Quote, Resolved
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.outline import Place
 from imsyn.site.reading.sources import Source, base_of
+from imsyn.site.rendering.citations import citation_parts, told_apart
 from imsyn.site.rendering.theme import load_template
 
 
@@ -29,6 +31,7 @@ class ProseRenderer(HtmlRenderer):
     def __init__(self, step: Step, source: Source, resolved: Resolved) -> None:
         self.step, self.resolved = step, resolved
         self.base, self.here = base_of(source.url), f"{source.path}#"
+        self.works = told_apart(resolved.works)
         self.pieces = load_template(step, "pieces.html")
 
     def html(self, nodes: Iterable[Node], by: By) -> Markup:
@@ -46,9 +49,13 @@ class ProseRenderer(HtmlRenderer):
         return self.resolved.addresses.get(written, "#") if is_local(written) else written
 
     def credit(self, node: Borrowed) -> str:
-        return self.pieces.piece(
-            "citation" if self.in_link else "source", self._labels([node.key]), "", self.in_link
-        )
+        labels = {node.key: self.works[node.key].label()} if node.key in self.works else {}
+        return self.pieces.piece("citation" if self.in_link else "source", labels, "", self.in_link)
+
+    def table(self, node: Image) -> str:
+        if (table := self.resolved.tables.get(node.address)) is None:
+            return ""
+        return load_template(self.step, "files.html").piece("table", table, self.address(node.address))
 
     def slot(self, node: Slot) -> str:
         piece = self.pieces.piece
@@ -60,9 +67,8 @@ class ProseRenderer(HtmlRenderer):
                     return piece("number", number.text, number.sources, self.in_link) + self._caveat(number)
                 return piece("broken", f"{{{{ {node.expression} }}}}")
             case Citation():
-                return piece(
-                    "citation", self._labels(node.keys, node.words_before), node.locator, self.in_link
-                )
+                names, labels, locator = citation_parts(node, self.works)
+                return escape(names) + piece("citation", labels, locator, self.in_link)
             case Expectation():
                 judgements = self.resolved.judgements
                 return piece(
@@ -83,10 +89,6 @@ class ProseRenderer(HtmlRenderer):
         is_block_here = place.startswith(self.here) and place != self.here
         return to.url[to.url.index("#") :] if is_block_here else self.base + to.url
 
-    def _labels(self, keys: list[str], words_before: str = "") -> dict[str, str]:
-        works = self.resolved.works
-        return {key: works[key].label(words_before) for key in keys if key in works}
-
     def _words_in(self, node: Slot) -> Text:
         by, resolved = node.by, self.resolved
         match node:
@@ -98,8 +100,8 @@ class ProseRenderer(HtmlRenderer):
             case LiveNumber():
                 words = resolved.number_text(node.expression)
             case Citation():
-                labels = "; ".join(self._labels(node.keys, node.words_before).values())
-                words = f"({', '.join(filter(None, [labels, node.locator]))})"
+                names, labels, locator = citation_parts(node, self.works)
+                words = f"{names}({', '.join(filter(None, ['; '.join(labels.values()), locator]))})"
             case Expectation():
                 words = "".join(f"{condition.expression}\n" for condition in node.conditions)
         return Text(by, node.line, words)

@@ -12,7 +12,7 @@ from pathlib import Path
 from imsyn.core.files import write_atomically
 from imsyn.core.git import ask_git, git
 from imsyn.core.problems import Problem, error
-from imsyn.notes.front_matter import split_front_matter
+from imsyn.notes.front_matter import publication_of
 from imsyn.record.provenance import names_text
 from imsyn.site.checking.links import GENERATED_PAGES
 from imsyn.site.reading.sources import Source, source_of
@@ -142,7 +142,5 @@ def _source_of_page(name: str) -> Source | None:
 
 
 def _is_published(source: Source, notes: str) -> bool:
-    front, _, _ = split_front_matter(
-        notes.removeprefix("\ufeff").replace("\r\n", "\n"), Path(source.notes), "author"
-    )
+    front = publication_of(notes.removeprefix("\ufeff").replace("\r\n", "\n"))
     return not front.draft and (source.kind != "run" or front.published is not None)
