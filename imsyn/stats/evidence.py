@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from imsyn.record.labels import Precision, count_text, is_number, trial_text
+from imsyn.record.labels import Precision, count_text, is_number, symbol, trial_text, value_text
 from imsyn.stats.conditions import Link
 from imsyn.stats.evaluate import Evaluation, Selections
 from imsyn.stats.inquiry import Inquiry, Need
@@ -54,7 +54,10 @@ def evidence_for(link: Link, selections: Selections, tested: bool) -> Evidence:
     evaluation = Evaluation(selections)
     left, right = evaluation.value(link.left), evaluation.value(link.right)
     sides = f"{left.text()} against {right.text()}"
-    if not tested or any(selection.function == "argbest" for selection in selections.values()):
+    if best := [each for each in dict.fromkeys(selections.values()) if each.function == "argbest"]:
+        found = " and ".join(f"{symbol(each.parameter)}={value_text(each.value)}" for each in best)
+        return Evidence(f"The best {'point is' if len(best) == 1 else 'points are'} at {found}")
+    if not tested:
         return Evidence(sides)
     for node, other in ((link.left, right), (link.right, left)):
         match node:
@@ -70,8 +73,9 @@ def p_text(inquiry: Inquiry, p: float, lines: int) -> str:
     """`p = 0.012`, and all that it allows for."""
     points = [len(each.eligible) for each in set(inquiry.selections.values()) if len(each.eligible) > 1]
     chosen = any(test.chances > 1 for test in inquiry.finding.tests or ())
+    choice = f"the choice among {points[0]} points" if len(points) == 1 else "the choice of best points"
     allowances = [
-        f"the choice among {sum(points)} points" if points and chosen else "",
+        choice if points and chosen else "",
         f"{inquiry.look_count} looks at a growing run" if inquiry.look_count > 1 else "",
         f"the block's {lines} lines" if lines > 1 else "",
     ]

@@ -147,6 +147,7 @@ def test_true_and_false_are_values(lab):
     run = lab.record("demo", arms={"a": {False: around(1), True: around(5, turn=1)}})
     verdicts = [line(run, f'argbest("alpha") == {word}').verdict for word in ("True", "true", "false", "1")]
     assert verdicts == ["supported", "supported", "refuted", "observed"]
+    assert line(run, 'argbest("alpha") == true').evidence.startswith("The best point is at α=true. It holds")
 
 
 def test_a_block_is_refuted_only_by_more_than_the_luck_of_its_lines(lab):
