@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -39,6 +39,7 @@ class Wins:
 @dataclass(slots=True)
 class Disagreements:
     metric: str
+    is_judged: bool  # whether that is the run's own metric, the only one of which we know which way is better
     arms: list[str]
     wins: list[Wins]
 
@@ -61,11 +62,12 @@ def find_disagreements(results: Results) -> Disagreements | None:
             if all(results.scores(part, metric) for part in cell.parts)
         }
         if len(arms) > 1:
-            return Disagreements(metric, list(arms), _wins(results, metric, arms))
+            is_judged = metric == results.manifest.metric
+            return Disagreements(metric, is_judged, list(arms), _wins(results, metric, arms))
     return None
 
 
-def _wins(results: Results, metric: str, arms: dict[str, Any]) -> list[Wins]:
+def _wins(results: Results, metric: str, arms: dict[str, Sequence[Cell]]) -> list[Wins]:
     pairs = _pairs(results, list(arms))
     limit = min(max(SHOWN_IN_ALL // len(pairs), SHOWN_FOR_A_PAIR[0]), SHOWN_FOR_A_PAIR[1])
     wins = {pair: Wins(*pair, 0, 0, []) for pair in pairs}
@@ -103,19 +105,14 @@ def _compare(
 
     by_id = {arm: scores.by_id for arm, cell in cells.items() if (scores := results.scores(cell, metric))}
     ids = list(dict.fromkeys(itertools.chain(*by_id.values())))
-    # The run's goal is about its own metric. For another score, more is taken to be better.
     sign = -1 if (results.manifest.metric, results.manifest.goal) == (metric, "min") else 1
     columns = {arm: sign * np.array(list(map(scores.get, ids)), dtype=float) for arm, scores in by_id.items()}
     for winner, loser in pairs:
         lead = columns[winner] - columns[loser]  # NaN where either lacks the example
         (won,) = np.nonzero(lead > 0)
         widest = won[np.argsort(-lead[won], kind="stable")[:limit]]
-        yield (
-            (winner, loser),
-            len(won),
-            int(np.count_nonzero(~np.isnan(lead))),
-            [ids[index] for index in widest],
-        )
+        compared = int(np.count_nonzero(~np.isnan(lead)))
+        yield (winner, loser), len(won), compared, [ids[index] for index in widest]
 
 
 def _rows(results: Results, picks: Iterator[_Pick]) -> dict[Cell, dict[str, dict[str, Any]]]:

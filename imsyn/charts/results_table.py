@@ -105,7 +105,8 @@ def _row(bars: ErrorBars, arm: str, comparison: Comparison | None) -> Row:
     cell = results.reported[arm]
     gaps = Counter(gap for each in results.arms[arm] for gap in each.gaps(manifest.metric))
     # An arm with no average still has the benchmarks that it did finish.
-    parts = (cell or next(iter(results.choices[arm]), Cell(arm, {}))).averages
+    shown = cell or next((each for each in results.choices[arm] if each.averages), Cell(arm, {}))
+    parts = shown.averages
     flags = [
         f"{count_text(gaps[gap], 'trial')} {gap}" for gap in ("failed", "diverged", "not run") if gaps[gap]
     ]
@@ -119,8 +120,7 @@ def _row(bars: ErrorBars, arm: str, comparison: Comparison | None) -> Row:
         arm=arm,
         sample=cell.sample(manifest.metric) if cell else None,
         across=[bars.text(part, manifest.metric) for part in parts] or ["–"] * len(results.across),
-        headline=bars.text(cell, manifest.metric)
-        + (f" @ {point_text(cell.point)}" if cell and cell.point else ""),
+        headline=bars.text(cell, manifest.metric) + (f" @ {point_text(shown.point)}" if shown.point else ""),
         reported=[bars.text(cell, name) for name in manifest.report],
         comparison=comparison,
         flags=flags,

@@ -92,7 +92,7 @@ def test_seeds_that_never_reach_the_code_prove_nothing(lab):
 
 def test_a_live_number_on_part_of_its_seeds_says_so(lab):
     page = lab.page_of("It is {{ mean() }}.", arms={"main": [1.0, None, 2.0]})
-    assert text(page.select_one(".prose")) == "It is 1.50(2 of 3 seeds)."
+    assert text(page.select_one(".prose")) == "It is 1.50 (2 of 3 seeds)."
 
 
 NOISY = """
@@ -122,6 +122,7 @@ def test_extending_until_decided_adds_seeds_only_where_an_undecided_condition_re
         "inconclusive at the seeds first planned",
         "written before the run",
     ]
+    assert "3 seeds: 42, 43, 44; up to 16 at 2 points" in text(page.find(id="_setup"))
     assert "looks at a growing run" in text(page.find(id="h"))
     assert {text(each) for each in page.select(".checks .badge")} == {"PASS", "not recorded"}
 

@@ -20,6 +20,7 @@ class WinsTable:
     """For the run's own page: how often each arm beats each other."""
 
     metric: str
+    is_judged: bool
     losers: list[str]
     rows: list[tuple[str, list[WinsLink | None]]]
 
@@ -39,7 +40,7 @@ def state_disagreements(step: Step, page: Outline, results: Results) -> None:
         return
     links = {(each.winner, each.loser): WinsLink(each.count, wins_url(found, each)) for each in found.wins}
     rows = [(winner, [links.get((winner, loser)) for loser in found.arms]) for winner in found.arms]
-    step.state(WINS, page.source.path, WinsTable(found.metric, found.arms, rows))
+    step.state(WINS, page.source.path, WinsTable(found.metric, found.is_judged, found.arms, rows))
     step.state(DISAGREEMENTS, page.source.path, RunDisagreements(page, found))
 
 

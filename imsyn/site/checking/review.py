@@ -13,6 +13,7 @@ from imsyn.site.checking.slots import Resolver, Uses
 from imsyn.site.engine.facts import Table
 from imsyn.site.reading.outline import Target
 from imsyn.site.reading.pages import NOTES
+from imsyn.stats.inquiry import ONE_SEED
 from imsyn.stats.looks import FIRST_LEVEL
 from imsyn.stats.noise import noise_of
 from imsyn.stats.significance import Test, half_width
@@ -104,5 +105,7 @@ def _was_judged_alike(line: Judgement) -> bool:
         return test.margin > sum(half_width(noise, FIRST_LEVEL / test.chances) for noise in alone)
 
     if line.inquiry is None or line.verdict in (None, "observed"):
+        return line.obstacle == ONE_SEED
+    if line.as_planned().outcome != line.outcome:  # the stamp may be from before the run grew
         return False
     return all(map(is_apart, line.inquiry.finding.tests or [])) == (line.verdict != "inconclusive")

@@ -16,6 +16,7 @@ class ExamplesPage(View):
     run: str
     draft: bool
     metric: str
+    is_judged: bool
     wins: Wins
     examples: list[Example]
     number: int
@@ -37,6 +38,7 @@ def _render_examples(step: Step, run: RunDisagreements) -> None:
                 run=page.name,
                 draft=page.draft,
                 metric=found.metric,
+                is_judged=found.is_judged,
                 wins=wins,
                 examples=wins.examples[start : start + EXAMPLES_ON_A_PAGE],
                 number=index + 1,
