@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from imsyn.cli.importing import import_
 from imsyn.cli.output import example
 from imsyn.core.root import find_root
 
@@ -187,36 +188,4 @@ def show(run: str, as_json: bool) -> None:
     (print_run_as_json if as_json else print_run)(find_run(find_root(), run))
 
 
-@exp.command(
-    "import", epilog=example("imsyn exp import old.csv --name old --metric loss --goal min --sweep lr")
-)
-@click.argument("source", type=click.Path(exists=True, path_type=Path))
-@click.option("--name", required=True, help="The run's name.")
-@click.option("--metric", required=True, help="The column or tag that it is judged by.")
-@click.option("--goal", required=True, type=click.Choice(["max", "min"], case_sensitive=False))
-@click.option("--arm", help="The column that names arms.  [default: arm]")
-@click.option("--seed", help="The column that holds seeds.  [default: seed]")
-@click.option("--sweep", multiple=True, help="A column that was swept. May be repeated.")
-@click.option("--across", multiple=True, help="A column to average over, such as benchmark. May be repeated.")
-@click.option("--baseline", help="The arm that the others are compared with, or OTHER_RUN/ARM.")
-@click.option(
-    "--checkpoint",
-    type=click.Choice(["last", "best"]),
-    default="last",
-    show_default=True,
-    help="The step of each trial's result.",
-)
-@click.option("--commit", help="The commit that made the results.")
-@click.option("--experiment", type=FILE, help="An experiment file that would make them again.")
-def import_(
-    source: Path, metric: str, arm: str | None, seed: str | None, sweep: tuple[str, ...], **about: Any
-) -> None:
-    """Make a run from a table (CSV, TSV, JSON Lines) or a folder of TensorBoard logs."""
-    from imsyn.cli.show import print_run
-    from imsyn.exp.importing.backfill import Backfill, import_run
-    from imsyn.exp.importing.found import Columns
-
-    columns = Columns(metric, arm, seed, tuple(dict.fromkeys([*sweep, *about["across"]])))
-    folder = import_run(find_root(), source, columns, Backfill(**about))
-    print_run(folder)
-    click.echo(f"\nWrite it up in {os.path.relpath(folder.notes)}")
+exp.add_command(import_)

@@ -41,7 +41,7 @@ def names_text(names: Collection[str], most: int = NAMES_SHOWN) -> str:
     shown = []
     for folder, its in by_folder.items():
         shown += [f"{len(its):,} files in {folder}/"] if folder and len(its) >= FILES_FOR_A_FOLDER else its
-    return _some_of(shown, most)
+    return some_of(shown, most)
 
 
 def trials_text(trials: Collection[TrialRecord]) -> str:
@@ -49,7 +49,7 @@ def trials_text(trials: Collection[TrialRecord]) -> str:
     for trial in trials:
         seeds[trial.arm].add(trial.seed)
     return "; ".join(
-        f"{arm}, seeds {_some_of([str(seed) for seed in sorted(its)], SEEDS_SHOWN)}"
+        f"{arm}, seeds {some_of([str(seed) for seed in sorted(its)], SEEDS_SHOWN)}"
         for arm, its in seeds.items()
     )
 
@@ -67,7 +67,7 @@ def verification_details(verification: Verification) -> Iterator[str]:
     if verification.outcome != "identical" and verification.circumstances:
         yield f"Unlike in the run, {'; '.join(verification.circumstances[:NAMES_SHOWN])}."
     if verification.compared:
-        yield f"Compared: {_some_of(verification.compared)}."
+        yield f"Compared: {some_of(verification.compared)}."
     if verification.skipped:
         yield f"Skipped, as measures of the machine: {', '.join(verification.skipped)}."
     if verification.unpinned:
@@ -85,5 +85,5 @@ def _difference_text(difference: Difference) -> str:
     return f"{text}, {difference.size:.2g} apart, {noise}."
 
 
-def _some_of(names: list[str], most: int = NAMES_SHOWN) -> str:
+def some_of(names: list[str], most: int = NAMES_SHOWN) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -17,7 +17,7 @@ from imsyn.record.discovered import DiscoveredArms
 from imsyn.record.folder import RunFolder, create_run, trial_name
 from imsyn.record.journal import Journal
 from imsyn.record.labels import trial_text
-from imsyn.record.manifest import Launch, Manifest, encode_manifest, now, read_manifest
+from imsyn.record.manifest import Arm, Launch, Manifest, encode_manifest, now, read_manifest
 from imsyn.record.rules import check_name, check_seed, final_status, lacks_metric, unknown_names
 from imsyn.record.starter_notes import start_notes
 from imsyn.record.trials import TrialRecord, encode_lines, read_trials
@@ -51,14 +51,7 @@ class RunWriter:
     @classmethod
     def create(cls, root: Path, manifest: Manifest, registered: str | None = None) -> Self:
         """Start a run, if it is sound. `registered` is the notes that were written beforehand."""
-        check_name(manifest.name)
-        if manifest.goal not in ("max", "min"):
-            raise Mistake(f"the goal can't be `{manifest.goal}`", "Choose from max, min.")
-        if manifest.checkpoint not in ("last", "best"):
-            raise Mistake(f"the checkpoint can't be `{manifest.checkpoint}`", "Choose from last, best.")
-        if manifest.arms:  # a script's are known only once it has finished
-            for mistake in _settle_options(root, manifest):
-                raise mistake
+        check_manifest(root, manifest)
         folder = create_run(root, manifest.name, manifest.started)
         with ExitStack() as held:
             held.enter_context(folder.locked())
@@ -130,6 +123,15 @@ class RunWriter:
                 self.save_manifest()
         self._count(key, trial)
 
+    def rearrange(self, arms: dict[str, Arm], trials: list[TrialRecord]) -> None:
+        """For an import that widens the sweep: the run's trials, at their points in these arms."""
+        assert self._journal, "trials are rearranged after a launch"
+        self._journal.replace_trials(encode_lines(trials))
+        self.manifest.arms, self.finished, self._failed = arms, set(), set()
+        self.save_manifest()
+        for trial in trials:
+            self._count(trial.key, trial)
+
     def finish(self, crashed: bool = False) -> None:
         """Say that no more trials will come. `crashed` is for a script that raised before its end.
 
@@ -174,6 +176,18 @@ class RunWriter:
         journal, self._journal = self._journal, None
         if journal:
             journal.end()
+
+
+def check_manifest(root: Path, manifest: Manifest) -> None:
+    """Refuse a run that can't be started."""
+    check_name(manifest.name)
+    if manifest.goal not in ("max", "min"):
+        raise Mistake(f"the goal can't be `{manifest.goal}`", "Choose from max, min.")
+    if manifest.checkpoint not in ("last", "best"):
+        raise Mistake(f"the checkpoint can't be `{manifest.checkpoint}`", "Choose from last, best.")
+    if manifest.arms:  # a script's are known only once it has finished
+        for mistake in _settle_options(root, manifest):
+            raise mistake
 
 
 def _settle_options(root: Path, manifest: Manifest) -> list[Mistake]:

@@ -16,7 +16,7 @@ from imsyn.core.privacy import with_home
 from imsyn.core.problems import Problem, suggest
 from imsyn.core.yamlfile import KeyPath
 from imsyn.exp.design.experiment import Experiment
-from imsyn.exp.tasks.reading import MetricReader, without_terminal_codes
+from imsyn.exp.tasks.reading import MetricReader, pattern_fault, without_terminal_codes
 from imsyn.exp.tasks.task import Description, Task, TrialError
 from imsyn.exp.tasks.trial import Trial
 from imsyn.record.labels import value_text
@@ -55,12 +55,8 @@ class CommandTask(Task):
                 message = f"`{name}` is swept and the command never uses it"
                 yield source.error(experiment.path_of(arm_name, name), message, f"Add `{{{name}}}` to it.")
         for metric, pattern in self.spec.extract.items():
-            try:
-                if re.compile(pattern).groups != 1:
-                    hint = "Put one pair of parentheses around the number."
-                    yield source.error(("extract", metric), "the pattern needs exactly one group", hint)
-            except re.error as cause:
-                yield source.error(("extract", metric), f"this is not a regular expression: {cause}")
+            if fault := pattern_fault(pattern):
+                yield source.error(("extract", metric), fault.message, fault.hint)
 
     def _line_faults(self, line: str, first: bool) -> Iterator[tuple[str, str]]:
         try:

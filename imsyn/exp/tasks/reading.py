@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from imsyn.core.problems import Mistake
 from imsyn.exp.tasks.examples import example_from
 from imsyn.exp.tasks.trial import as_number
 from imsyn.record.trials import Metrics
@@ -38,7 +39,7 @@ class MetricReader:
     def read_mapping(self, mapping: Mapping[Any, Any]) -> Metrics:
         """The entries that are numbers. Those of nested mappings are named `outer.inner`."""
         found: Metrics = {}
-        for name, value in _flattened(mapping):
+        for name, value in flattened(mapping):
             expected = name == self.main_metric or name in self.latest
             try:
                 found[name] = as_number(_unwrapped(value) if expected else value)
@@ -47,24 +48,33 @@ class MetricReader:
                     self.unreadable[name] = f"`{_brief(value)}` is not a single number"
         return self._accept(found)
 
-    def read_line(self, line: str, after_return: bool = False) -> Iterator[Metrics]:
+    def read_line(self, line: str, after_return: bool = False) -> list[Metrics]:
         """The rows of metrics in a line. `after_return` is for one that overwrote another, as bars do."""
         line = without_terminal_codes(line)
-        objects, rest = _objects_in(line, after_return)
-        if examples := [each for each in objects if "example" in each]:
+        objects, rest = _objects_in(line, after_return) if "{" in line else ([], line)
+        if objects and (examples := [each for each in objects if "example" in each]):
             # Their scores and text are one example's, and nothing in them is the trial's own value.
             self.examples += map(example_from, examples)
-            return
-        extracted = self._extract(line)
-        for index, each in enumerate(objects, 1):
-            yield self.read_mapping(each) | (extracted if index == len(objects) else {})
-        if extracted and not objects:
-            yield extracted
-        self._accept(extracted)
-        for name, written in _KEY_AND_VALUE.findall(rest):
+            return []
+        found = {} if objects else self.read_pairs(line)
+        if self.patterns:
+            found |= self._extract(line)
+        if objects:
+            rows = [self.read_mapping(each) for each in objects]
+            rows[-1] |= found
+        else:
+            rows = [found] if found else []
+        self._accept(found)
+        for name, written in _KEY_AND_VALUE.findall(rest) if '"' in rest or "'" in rest else ():
             expected = name == self.main_metric or name in self.latest
-            if expected and name not in self.patterns and not _repeats(written, self.latest.get(name)):
+            is_read = name in self.patterns or name in found
+            if expected and not is_read and not _repeats(written, self.latest.get(name)):
                 self.unreadable[name] = f"`{_brief(line)}` is not a JSON object on a line of its own"
+        return rows
+
+    def read_pairs(self, line: str) -> Metrics:
+        """Metrics in a line that holds no JSON. A command has none there, but an old log may."""
+        return {}
 
     def settle(self, metrics: Metrics) -> str | None:
         """At a trial's end, take away each value that was not the last. Says why, if that fails it."""
@@ -85,7 +95,7 @@ class MetricReader:
 
     def _accept(self, found: Metrics) -> Metrics:
         self.latest |= found
-        for name in found.keys() & self.unreadable.keys():
+        for name in found.keys() & self.unreadable.keys() if self.unreadable else ():
             del self.unreadable[name]
         return found
 
@@ -108,8 +118,17 @@ class _Pattern:
         return last[1] + (exponent[0] if exponent else "")
 
 
+def pattern_fault(pattern: str) -> Mistake | None:
+    try:
+        if re.compile(pattern).groups == 1:
+            return None
+    except re.error as cause:
+        return Mistake(f"this is not a regular expression: {cause}")
+    return Mistake("the pattern needs exactly one group", "Put one pair of parentheses around the number.")
+
+
 def without_terminal_codes(line: str) -> str:
-    return _TERMINAL_CODE.sub("", line).strip()
+    return (_TERMINAL_CODE.sub("", line) if "\x1b" in line else line).strip()
 
 
 def _objects_in(line: str, after_return: bool) -> tuple[list[dict[str, Any]], str]:
@@ -127,10 +146,10 @@ def _objects_in(line: str, after_return: bool) -> tuple[list[dict[str, Any]], st
     return objects, text
 
 
-def _flattened(mapping: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(mapping: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in mapping.items():
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{name}.")
+            yield from flattened(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from imsyn.exp.tasks.trial import as_number
 
-_MISSING = re.compile(r"[-–—]?|n/?a|null|none|-?(nan|inf|infinity)", re.IGNORECASE)
+_BLANK = re.compile(r"[-–—]?|n/?a|null|none", re.IGNORECASE)
+_NOT_FINITE = re.compile(r"-?(nan|inf|infinity)", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _WRITTEN = {
@@ -33,10 +34,14 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     return proven.pop() if len(proven) == 1 else None
 
 
+def is_blank(cell: Any) -> bool:
+    return bool(_BLANK.fullmatch(cell)) if isinstance(cell, str) else cell is None
+
+
 def is_missing(cell: Any) -> bool:
-    if not isinstance(cell, str):
-        return cell is None
-    return bool(_MISSING.fullmatch(cell) or SPREADSHEET_ERROR.fullmatch(cell))
+    """Blank, or what stands for a calculation that went wrong."""
+    went_wrong = isinstance(cell, str) and (_NOT_FINITE.fullmatch(cell) or SPREADSHEET_ERROR.fullmatch(cell))
+    return bool(went_wrong) or is_blank(cell)
 
 
 def read_number(cell: Any, mark: str | None) -> int | float | None:

@@ -1,0 +1,1 @@
+"""A reader for each kind of source. Each has the members of `found.Reader`."""
