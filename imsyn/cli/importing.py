@@ -11,7 +11,7 @@ from imsyn.cli.output import example
 from imsyn.core.root import find_root
 
 if TYPE_CHECKING:
-    from imsyn.exp.importing.backfill import Import
+    from imsyn.exp.importing.backfill import Backfill, Import
 
 NAMES_SHOWN = 8
 ARMS_SHOWN = 50
@@ -74,6 +74,9 @@ def _read_patterns(context: click.Context, option: click.Parameter, given: tuple
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="An experiment file that would make them again.",
 )
+@click.option(
+    "--early-stopping", is_flag=True, help="A trial that stops short of its stated end has not failed."
+)
 @click.option("--add", is_flag=True, help="Add the new trials to the run that was imported under this name.")
 @click.option("--dry-run", is_flag=True, help="Show what would be recorded, but record nothing.")
 def import_(sources: tuple[Path, ...], **given: Any) -> None:
@@ -91,7 +94,7 @@ def import_(sources: tuple[Path, ...], **given: Any) -> None:
     options = Options(**{field.name: given.pop(field.name) for field in fields(Options)})
     about = Backfill(**given)
     folder = import_run(
-        find_root(), list(sources), options, about, lambda taken: _print_account(taken, about.add)
+        find_root(), list(sources), options, about, lambda taken: _print_account(taken, about)
     )
     if folder:
         print_run(folder)
@@ -100,14 +103,16 @@ def import_(sources: tuple[Path, ...], **given: Any) -> None:
         click.echo("Nothing was recorded.")
 
 
-def _print_account(taken: "Import", adding: bool) -> None:
+def _print_account(taken: "Import", about: "Backfill") -> None:
     from imsyn.record.labels import count_text
 
     found, manifest = [trial for trial, _ in taken.placed.new], taken.manifest
     kinds = Counter(trial.kind for trial in found)
-    read = ", ".join(count_text(count, kind) for kind, count in kinds.items())
+    read = ", ".join(f"{count:,} from {kind}" for kind, count in kinds.items())
     beside = (
-        f", beside the {len(taken.placed.kept):,} in {taken.namesake.id}" if adding and taken.namesake else ""
+        f", beside the {len(taken.placed.kept):,} in {taken.namesake.id}"
+        if about.add and taken.namesake
+        else ""
     )
     count = count_text(len(found), "new trial" if beside else "trial")
     click.echo(f"Took {count}{beside}{f' ({read})' if read else ''}\n")
@@ -125,6 +130,8 @@ def _print_account(taken: "Import", adding: bool) -> None:
         click.echo(
             f"An arm is shown at its best point. To compare by `{words[0]}` instead, give --arm {words[0]}."
         )
+    for trial in [trial for trial in found if trial.error][:NAMES_SHOWN] if about.dry_run else []:
+        click.echo(f"{trial.where} failed: {trial.error}")
     remarks = defaultdict(list)
     for trial in found:
         for remark in trial.remarks:
@@ -134,7 +141,7 @@ def _print_account(taken: "Import", adding: bool) -> None:
             click.echo(f"Left out, {reason}: {_some(list(dict.fromkeys(things)))}")
     for remark, places in remarks.items():
         click.echo(f"Left out {remark}: {_some(places)}")
-    if taken.namesake and not adding:
+    if taken.namesake and not about.add:
         click.echo(f"{taken.namesake.id} has this name too. To add to it instead, give --add.")
     click.echo()
 

@@ -20,6 +20,8 @@ def test_lightnings_versions_are_told_apart_by_their_hparams(imports, logger):
         "test_loss": 0.5,
         "epoch": 3,
     }
+    by_epoch = imports(f"lightning/{logger}", "--step=epoch", metric="val_loss")
+    assert by_epoch.curve() == {0: 2.125, 1: 1.625, 2: 1.375}
     unnamed = imports(f"lightning/{logger}", metric="val_loss")
     assert [trial[1] for trial in unnamed.trials] == [{"optimizer": each[0]} for each in THREE]
 
@@ -36,7 +38,7 @@ def test_a_rerun_with_the_same_seed_is_no_new_repeat(imports, lab):
     ] * 4
     (logs / "version_0/metrics.csv").write_text("epoch,step,train_loss\n0,0,1\n")
     again = imports("lightning/csv", metric="val_loss")
-    assert again.results == [1.375, 1.5, 2.375] and "failed, and was run again" in again.output
+    assert again.results == [1.375, 1.5, 2.375] and "failed, where another attempt did not" in again.output
 
 
 def test_keras_counts_epochs_and_validates_now_and_then(imports):
@@ -59,7 +61,13 @@ def test_a_trainers_output_folder_is_one_trial_whatever_its_checkpoints(imports,
     assert imported.curve(index=1) == {2: 0.015217551961541176, 4: 3.6537505366140977e-05}
     assert list(imported.curve("loss")) == [1, 2, 3, 4]
     shutil.rmtree(lab.root / "transformers/lr-0.01/checkpoint-4")
-    assert imports("transformers", metric="eval_loss").run.lines[0]["error"] == "it stops at step 2 of 4"
+    assert (
+        imports("transformers", metric="eval_loss")
+        .run.lines[0]["error"]
+        .startswith("it stops at step 2 of 4")
+    )
+    early = imports("transformers", "--early-stopping", metric="eval_loss")
+    assert "failed" not in early.results
 
 
 def test_hydras_jobs_give_their_parameters_and_their_numbers_are_no_seeds(imports):

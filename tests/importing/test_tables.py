@@ -56,6 +56,8 @@ def test_a_json_array_is_read_and_an_arm_can_be_called_mean(imports):
         ("arm,lr,loss\nmax,1,2.1\nfirst,1,2.3\nmean,1,2.2\n", ":4: this `mean` row could be a trial"),
         (CLEAN + "a,1,#REF!,7\n", ":5: `lr` is the spreadsheet error #REF!"),
         (CLEAN + "a,1,0.1,high\n", ":5: `loss` is `high`, which is not a number"),
+        ("lr,seed,acc,loss\n1,1,0.5,1\n1,2,OOM,2\n", ":3: `acc` is `OOM`, which is not a number"),
+        ("lr,step,loss\n1,1,3\n1,,2\n", ":3: this row has no `step`"),
         (CLEAN + "a,1,0,1,0,5\n", ":5: this row has more cells than the header"),
         (CLEAN.replace("loss", "los"), "Did you mean `los`?"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
@@ -101,7 +103,8 @@ def test_an_imported_run_is_marked_and_has_replicate_only_with_a_commit_and_an_e
         "Name,State,Created,step,loss\na,finished,1.5.,100,1\na,finished,2.5.,200,2\na,finished,3.5.,300,3",
         ",summary,config,name\n"
         + "".join(
-            f"{n},\"{{'loss': {n}, '_step': {n}00, 'x': nan}}\",\"{{'lr': 1}}\",a-b-{n}\n" for n in (1, 2, 3)
+            f"{n},\"{{'loss': {n}, '_step': {n}00, 'x': nan}}\",\"{{'lr': 1}}\",a-{'bcd'[n - 1]}-{n}\n"
+            for n in (1, 2, 3)
         ),
     ],
 )
@@ -116,6 +119,7 @@ def test_a_trackers_runs_are_trials_and_not_steps(imports, content):
         ("params.optimizer", ("adam", "sgd")),
         ("params.anything", (1, 2)),
         ("lr", (0.1, 0.2)),
+        ("eval_batch_size", (8, 16)),
         ("pooling", ("max", "mean")),
     ],
 )
@@ -123,6 +127,11 @@ def test_rows_that_differ_in_a_parameter_are_not_averaged(imports, header, value
     rows = [(values[seed // 3], seed) for seed in (1, 2, 3, 4)]
     imported = imports({"t.csv": f"{header},seed,loss\n" + "".join(f"{v},{s},{s}\n" for v, s in rows)})
     assert imported.trials == [("main", {header.removeprefix("params."): v}, s, s) for v, s in rows]
+
+
+def test_a_result_that_is_text_is_no_parameter(imports):
+    imported = imports({"t.csv": "seed,loss,acc,summary.note\n1,1,0.5 ± 0.1,fine\n2,2,0.6 ± 0.1,odd\n"})
+    assert imported.trials == [("main", {}, 1, 1), ("main", {}, 2, 2)] and "acc, note" in imported.output
 
 
 def test_a_trackers_web_export_has_its_parameters_before_its_metrics(imports):
@@ -168,6 +177,7 @@ def test_repeats_need_no_seeds_nor_to_be_as_many_in_each_arm(imports, content, o
         ("arm,time,loss\n" + "".join(f"a,{n}.123,1\n" for n in range(6)), "`time` only rises"),
         ("step,loss\n1,3\n2,2\n1,4\n2,1\n", ":4: this row has the same arm, point and seed as line 2"),
         ("split,step,loss\ntrain,1,3\nval,1,2\n", "They differ in: split"),
+        ("run,key,value\na,loss,1\nTotal,,1\n", ":3: this row has no `key`"),
         ("Step,Group: a - loss,Group: a - loss__MIN\n1,2,1\n", "`Group: a` is the average of several runs"),
     ],
 )
@@ -182,7 +192,7 @@ def test_rows_that_could_be_read_in_two_ways_stop_the_import(imports, content, m
         "epoch,loss,lr\n1,3,0.1\n2,2,0.01\n",
         "training_iteration,loss\n2,2\n1,3\n",
         "epoch,step,loss\n1,0,4\n1,50,3\n2,0,2.5\n2,50,2\n",
-        "run,key,value,step\nx,loss,3,1\nx,acc,0.1,1\nx,loss,2,2\n",
+        "run,key,value,step\nx,loss,3,1\nx,acc,0.1,1\nx,Loss,2,2\n",
         "Run,Run ID,metric,step,timestamp,value\nx,a1,loss,1,17,3\nx,a1,loss,2,18,2\n",
         '"Step","x - loss","x - loss__MIN","x - loss__MAX"\n"1","3","3","3"\n"2","2","2","2"\n',
         '{"optimizer": "adam"}\n{"step": 1, "loss": 3}\n{"step": 2, "loss": 2}\n{"step": 3, "acc": 1}\n',
@@ -207,6 +217,8 @@ def test_settings_with_the_epoch_that_each_ended_on_are_no_curve(imports):
     ("cells", "result"),
     [
         ("4,3,,,,", None),
+        ("4,,,,,", None),
+        (",,,,4,", 4),
         (",4,,3,,", None),
         (",4,,3,,2", 2),
         ("4,,,3,,", 3),
@@ -226,13 +238,23 @@ def test_a_loss_that_diverged_at_once_is_told_by_the_other_trials_and_a_closing_
 
 def test_a_history_takes_its_parameters_from_the_table_of_runs(imports):
     files = {
-        "runs.csv": "Name,State,Created,lr,loss\na-b-1,finished,May 1,0.1,2\na-b-2,finished,May 2,0.2,4\n",
-        "chart.csv": "Step,a-b-1 - loss,a-b-1 - loss__MIN,a-b-2 - loss,a-b-2 - loss__MIN\n"
+        "runs.csv": "Name,State,Created,lr,loss\n"
+        "a-sun-1,finished,May 1,0.1,2\nan-owl-2,finished,May 2,0.2,4\n",
+        "chart.csv": "Step,a-sun-1 - loss,a-sun-1 - loss__MIN,"
+        "an-owl-2 - loss,an-owl-2 - loss__MIN\n"
         "1,3,3,5,5\n2,2,2,,\n3,,,4,4",
     }
     imported = imports(files)
     assert imported.trials == [("main", {"lr": 0.1}, None, 2), ("main", {"lr": 0.2}, None, 4)]
     assert imported.curve(index=1) == {1: 5, 3: 4}
+
+
+def test_names_that_people_gave_to_runs_are_arms(imports):
+    rows = [f"{name},finished,1,0.1,1\n" for name in ("my-base-1", "new-attn-1", "wide_run1", "wide_run2")]
+    table = {"t.csv": "Name,State,_step,lr,loss\n" + "".join(rows)}
+    assert [trial[0] for trial in imports(table).trials] == ["my-base-1", "new-attn-1", "wide", "wide"]
+    by_layout = imports(table, "--layout={arm}-*")
+    assert [trial[0] for trial in by_layout.trials] == ["my-base", "new-attn"]
 
 
 def test_a_table_of_examples_keeps_their_text_and_averages_its_benchmarks(imports):
@@ -260,4 +282,4 @@ def test_what_names_a_machine_or_a_person_is_left_out(imports):
     imported = imports({"t.csv": "seed,loss,node_ip,logging_dir,data,owner,hub_token,base\n" + "".join(rows)})
     assert [trial[1] for trial in imported.trials] == [{"base": "…/small"}, {"base": "…/large"}]
     assert not any(word in imported.everything for word in ("10.0.0.7", "node7", "ada", "hf_"))
-    assert "node_ip, logging_dir, data, owner, hub_token" in imported.output
+    assert "node_ip, logging_dir, owner, data, hub_token" in imported.output

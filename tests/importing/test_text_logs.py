@@ -84,6 +84,12 @@ def test_settings_in_a_header_or_beside_a_log_keep_trials_apart(imports):
     assert "node" not in imported.everything
 
 
+def test_arms_from_a_parameter_leave_different_folders_apart(imports):
+    files = {f"{data}/run{n}.log": f"optimizer=adam loss={n}\n" for n, data in enumerate(("cifar", "mnist"))}
+    trials = imports(files, "--arm=optimizer").trials
+    assert trials == [("adam", {"path": "cifar"}, None, 0), ("adam", {"path": "mnist"}, None, 1)]
+
+
 def test_a_very_long_curve_keeps_its_round_steps_its_best_and_its_last(imports, monkeypatch):
     monkeypatch.setattr("imsyn.exp.importing.readers.text_log.MAX_VALUES", 100)
     monkeypatch.setattr("imsyn.exp.importing.readers.text_log.BYTES_FOR_WORKERS", 0)
@@ -141,15 +147,13 @@ def test_a_dry_run_says_what_it_takes_and_leaves_out_and_records_nothing(lab):
 def test_several_sources_are_named_by_what_differs_between_their_paths(imports, lab):
     lab.write("a/adam.log", LOG)
     lab.write("a/sgd/seed1.csv", "step,loss\n1,5\n2,4\n")
-    assert imports("a/adam.log", "a/sgd", "a/sgd/seed1.csv").trials == [
-        ("adam", {}, None, 2),
-        ("sgd", {}, 1, 4),
-    ]
+    trials = imports("a/adam.log", "a/sgd", "a/sgd/seed1.csv").trials
+    assert trials == [("sgd", {}, 1, 4), ("adam", {}, None, 2)]
 
 
 def test_one_trial_that_was_logged_twice_is_never_counted_twice(imports):
     files = {"a/run1/train.log": LOG, "a/run1/history.csv": "step,loss\n1,3.01\n2,2.01\n"}
     imported = imports(files)
-    assert imported.results == [2.01] and "may be the same trial: old/a/run1/train.log" in imported.output
+    assert imported.results == [2.01] and "may hold the same trial: old/a/run1/train.log" in imported.output
     both = {"b/run1/train.log": LOG, "b/run1/stdout.log": LOG}
     assert "this is the same trial as old/b/run1/stdout.log" in imports(both, fails=True).output

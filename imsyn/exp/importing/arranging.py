@@ -7,13 +7,13 @@ from collections.abc import Hashable
 from functools import cache
 from pathlib import Path
 
-from imsyn.core.privacy import without_secrets
-from imsyn.core.problems import Failure, Mistake
+from imsyn.core.privacy import scrub, without_secrets
+from imsyn.core.problems import Failure, Mistake, suggest
 from imsyn.exp.importing.found import FoundTrial, Reading
 from imsyn.exp.importing.naming import name_trials
-from imsyn.exp.importing.settings import determines, settle
-from imsyn.exp.importing.sources import read_source
-from imsyn.exp.importing.vocabulary import is_benchmark, short_name
+from imsyn.exp.importing.settings import determines, drop, settle
+from imsyn.exp.importing.sources import read_sources
+from imsyn.exp.importing.vocabulary import find_name, is_benchmark, short_name
 from imsyn.record.manifest import MAX_TRIALS
 from imsyn.record.rules import check_seed
 from imsyn.record.trials import point_key, value_key
@@ -23,20 +23,20 @@ DEFAULT_ARM = "main"
 
 def find_trials(given: list[Path], reading: Reading) -> list[FoundTrial]:
     """With all their parameters. Which of those are the sweep is decided with the run that they join."""
-    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in given))  # noqa: PTH100
-    sources = [path for path in paths if set(paths).isdisjoint(path.parents)]
-    trials = _with_histories([trial for source in sources for trial in read_source(source, reading)])
+    paths = dict.fromkeys(Path(os.path.abspath(path)) for path in given)  # noqa: PTH100
+    sources = [path for path in paths if paths.keys().isdisjoint(path.parents)]
+    trials = _with_histories(read_sources(sources, reading))
     if len(trials) > MAX_TRIALS:
         raise Mistake(f"there are {len(trials):,} trials here, and a run has at most {MAX_TRIALS:,}")
     trials = name_trials([trial for trial in trials if _is_trial(trial, reading)], sources, reading)
     trials = _in_one_form(trials, reading)
     settle(trials, reading)
-    arms = {arm: without_secrets(arm, reading.root) or DEFAULT_ARM for arm in {trial.arm for trial in trials}}
+    _make_arms_public(trials, reading.root)
     for trial in trials:
-        trial.arm = arms[trial.arm]
         check_seed(trial.seed or 0)
-    _fail_those_cut_short(trials)
-    _check_counters(trials)
+    if not reading.options.early_stopping:
+        _fail_those_cut_short(trials)
+    _check_counters(trials, reading.options.step)
     _identify(trials, reading.root)
     return _each_once(trials, reading)
 
@@ -55,9 +55,7 @@ def choose_across(trials: list[FoundTrial], reading: Reading) -> list[str]:
     # Each benchmark may have its own number of shots, which is then no choice either.
     for name in varying:
         if name not in (*named, *across) and determines(trials, benchmark, name):
-            reading.leave_out(f"set by {', '.join(across)}", name)
-            for trial in trials:
-                trial.params.pop(name, None)
+            reading.leave_out(f"set by {', '.join(across)}", *drop(trials, [name]))
     return across
 
 
@@ -83,7 +81,11 @@ def _is_trial(trial: FoundTrial, reading: Reading) -> bool:
     options = reading.options
     if options.metric_in(trial.metrics) or trial.error:
         return True
-    if not trial.started and not trial.examples and (trial.curve or trial.folder or options.layout):
+    if (
+        not trial.started
+        and not trial.examples
+        and (trial.curve or trial.folder or trial.is_row or options.layout)
+    ):
         return True
     reading.leave_out(f"without `{options.metric}`", trial.where)
     return False
@@ -100,10 +102,20 @@ def _in_one_form(trials: list[FoundTrial], reading: Reading) -> list[FoundTrial]
         if kind == trial.kind:
             others.add(trial.seed)
         elif trial.seed is None or trial.seed in others or None in others:
-            reading.leave_out(f"since its arm has a {kind}, which may be the same trial", trial.where)
+            reading.leave_out(f"since its arm is in {kind} too, which may hold the same trial", trial.where)
             continue
         kept.append(trial)
     return kept
+
+
+def _make_arms_public(trials: list[FoundTrial], root: Path) -> None:
+    """A model may be named by its path."""
+    written = {trial.arm or DEFAULT_ARM for trial in trials}
+    public = {arm: (scrub if arm.startswith("/") else without_secrets)(arm, root) for arm in written}
+    if len(set(public.values())) < len(written):
+        raise Mistake("two arms differ only in a private path or a credential", "Name them with --layout.")
+    for trial in trials:
+        trial.arm = public[trial.arm or DEFAULT_ARM]
 
 
 def _fail_those_cut_short(trials: list[FoundTrial]) -> None:
@@ -111,10 +123,13 @@ def _fail_those_cut_short(trials: list[FoundTrial]) -> None:
     planned = [trial for trial in trials if trial.planned_steps and trial.last_step is not None]
     short = [trial for trial in planned if (trial.last_step or 0) < (trial.planned_steps or 0)]
     for trial in short if len(short) < len(planned) else []:
-        trial.error = trial.error or f"it stops at {trial.counter} {trial.last_step} of {trial.planned_steps}"
+        where = f"{trial.counter} {trial.last_step} of {trial.planned_steps}"
+        trial.error = trial.error or f"it stops at {where}. If that was meant, import with --early-stopping"
 
 
-def _check_counters(trials: list[FoundTrial]) -> None:
+def _check_counters(trials: list[FoundTrial], named: str | None) -> None:
+    if named and not find_name({trial.counter for trial in trials}, named) and not trials[0].line:
+        raise Mistake(f"nothing here counts `{named}`", suggest(named, trials[0].metrics))
     by_epoch = {
         trial.counter.lower() == "epoch": trial for trial in trials if trial.curve and not trial.error
     }
@@ -148,7 +163,7 @@ def _each_once(trials: list[FoundTrial], reading: Reading) -> list[FoundTrial]:
             if not failed:
                 raise Failure(trial.problem(*_twins_text(first, same_source=key is _source_key)))
             kept[key(trial)] = trial if failed[0] is first else first
-            reading.leave_out("failed, and was run again", failed[0].where)
+            reading.leave_out("failed, where another attempt did not", failed[0].where)
         trials = list(kept.values())
     return trials
 

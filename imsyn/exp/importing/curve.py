@@ -1,10 +1,10 @@
 """A trial's curve, put together from values in the order that they were logged."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 
-from imsyn.exp.importing.vocabulary import is_learning_rate
+from imsyn.exp.importing.vocabulary import is_learning_rate, is_setting
 from imsyn.record.manifest import Params
 from imsyn.record.trials import Metrics, encode_lines
 
@@ -52,8 +52,17 @@ class Curve:
             steps[:], values[:] = [steps[i] for i in order], [values[i] for i in order]
         return True
 
+    def counted_by(self, counter: str) -> "Curve":
+        """With one of its metrics, such as `epoch`, for the step."""
+        curve, (at, counts) = Curve(), self.series[counter]
+        for name, (steps, values) in self.series.items():
+            for step, value in zip(steps, values, strict=True) if name != counter else []:
+                if (count := counts[max(bisect_right(at, step) - 1, 0)]) is not None:
+                    curve.add(count, {name: value})
+        return curve
+
     def last_step(self) -> float:
-        return max(steps[-1] for steps, _ in self.series.values())
+        return plain_step(max(steps[-1] for steps, _ in self.series.values()))
 
     def last_values(self) -> Metrics:
         return {name: values[-1] for name, (_, values) in self.series.items()}
@@ -62,9 +71,9 @@ class Curve:
         """What may have been set rather than measured: each constant, and the peak of a learning rate."""
         found: Params = {}
         for name, (_, values) in self.series.items():
-            if len(values) > 1 and values.count(values[0]) == len(values):
+            if (len(values) > 1 or is_setting(name)) and values.count(values[0]) == len(values):
                 found[name] = values[0]
-            elif len(values) > 1 and is_learning_rate(name):
+            elif is_learning_rate(name):
                 found[PEAK + name] = max(value or 0 for value in values)
         return found
 
@@ -75,8 +84,12 @@ class Curve:
                 if step in rows:
                     rows[step][name] = value
                 else:
-                    rows[step] = {"step": step, name: value}
+                    rows[step] = {"step": plain_step(step), name: value}
         return encode_lines(rows[step] for step in sorted(rows))
+
+
+def plain_step(step: float) -> float:
+    return step if step % 1 else int(step)
 
 
 def _cut(steps: list[float], values: list[float | None], step: float) -> None:

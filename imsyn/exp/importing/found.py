@@ -33,6 +33,7 @@ class Options:
     extract: dict[str, str] = field(default_factory=dict)
     step: str | None = None
     example: str | None = None
+    early_stopping: bool = False
 
     @property
     def swept(self) -> list[str]:
@@ -58,7 +59,7 @@ class FoundTrial:
     file: Path
     line: int | None = None
     folder: Path | None = None  # that is this trial's own, or its tracker's, so its other files add nothing
-    place: Path | None = None  # the file or folder whose path describes it, if not one of those
+    place: Path | None = None  # whose path describes it: by default its folder, or its file
     id: str = ""  # that the source knows it by
     name: str = ""  # of its run, in a tracker or a table
     group: str = ""  # a tracker's experiment or group
@@ -109,11 +110,13 @@ class Reading:
         self.left_out[reason] += things
 
     def leave_out_names(self, names: Iterable[str]) -> None:
-        self.leave_out("as private or bookkeeping", *names)
+        self.leave_out("as private, or no setting or number", *names)
 
     def keep_curve(self, trial: FoundTrial, curve: Curve, counter: str) -> None:
         """The last values are the trial's result, where it has no other."""
-        for name in filter(self.options.ignores, list(curve.series)):
+        if self.options.step and (named := find_name(curve.series, self.options.step)):
+            curve, counter = curve.counted_by(named), named
+        for name in [name for name in curve.series if name == "step" or self.options.ignores(name)]:
             del curve.series[name]
         trial.metrics = curve.last_values() | trial.metrics
         trial.unsure = curve.settings() | trial.unsure

@@ -70,6 +70,8 @@ def _read_name(text: str, known: Collection[str], swept: Collection[str]) -> Nam
 
 def _take_pairs(part: str, params: Params, known: Collection[str]) -> str:
     """Moves each `name=value` of one folder's name into `params`, and returns the rest."""
+    if "=" not in part:
+        return part
     rest = []
     for piece in re.split(r"[,; ](?![^\[]*\])", part):
         before, *values = piece.split("=")

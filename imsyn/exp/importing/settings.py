@@ -9,9 +9,10 @@ from typing import Any
 
 from imsyn.core.privacy import is_secret, scrub
 from imsyn.core.problems import Failure, Mistake, suggest
+from imsyn.core.yamlfile import read_scalar
 from imsyn.exp.importing.curve import PEAK
-from imsyn.exp.importing.found import FoundTrial, Reading
-from imsyn.exp.importing.naming import FROM_PATH
+from imsyn.exp.importing.found import FoundTrial, Options, Reading
+from imsyn.exp.importing.naming import FROM_PATH, set_arm
 from imsyn.exp.importing.paths import DATED_HOST, without_repeat_marks
 from imsyn.exp.importing.vocabulary import (
     find_name,
@@ -33,34 +34,23 @@ def settle(trials: list[FoundTrial], reading: Reading) -> None:
     options = reading.options
     for name in options.settings:
         _adopt(trials, name)
+    _adopt_usual(trials, options)
+    for trial in trials if options.arm else []:
+        if (arm := trial.params.pop(short_name(options.arm or ""), None)) is not None:
+            set_arm(trial, value_text(arm))
     named = [short_name(name) for name in options.settings]
-    usual = {
-        name for name in _names(trials, "unsure") if is_setting(name) and not find_name(options.report, name)
-    }
-    for trial in trials:
-        for name in [name for name in trial.unsure if name in usual]:
-            if name.startswith(PEAK) and any(map(is_learning_rate, trial.params)):
-                del trial.unsure[name]
-                continue
-            trial.params.setdefault(name, trial.unsure.pop(name))
-            trial.metrics.pop(name, None)
-        if options.arm and (arm := trial.params.pop(short_name(options.arm), None)) is not None:
-            trial.arm = value_text(arm)
-    _drop(trials, [name for name in _names(trials) if options.ignores(name)])
-    private = [name for name in _names(trials) if name not in named and is_bookkeeping(name)]
-    reading.leave_out_names(_drop(trials, private))
-    _take_seeds(trials, options.seed and short_name(options.seed))
-    if options.ignores("seed"):
-        for trial in trials:
-            trial.seed = None
-    reading.leave_out_names(
-        _drop(trials, [n for n in _names(trials) if n not in named and _names_repeats(trials, n)])
-    )
+
+    def unnamed(test: Callable[[str], bool]) -> list[str]:
+        return [name for name in _names(trials) if name not in named and test(name)]
+
+    drop(trials, unnamed(options.ignores))
+    reading.leave_out_names(drop(trials, unnamed(is_bookkeeping)))
+    _take_seeds(trials, options)
+    reading.leave_out_names(drop(trials, unnamed(lambda name: _names_repeats(trials, name))))
     for name in _names(trials):
         _make_public(trials, name, name in named, reading)
-    if determines(trials, lambda trial: trial.arm, FROM_PATH):
-        _drop(trials, [FROM_PATH] if FROM_PATH not in named else [])
-    _check_unsure(trials, reading)
+    drop(trials, unnamed(lambda name: name == FROM_PATH and determines(trials, _apart_from_path, name)))
+    _check_unsure(trials, options)
 
 
 def determines(trials: Iterable[FoundTrial], key: Callable[[FoundTrial], Hashable], name: str) -> bool:
@@ -74,7 +64,7 @@ def _names(trials: list[FoundTrial], of: str = "params") -> list[str]:
     return list(dict.fromkeys(name for trial in trials for name in getattr(trial, of)))
 
 
-def _drop(trials: list[FoundTrial], names: list[str]) -> list[str]:
+def drop(trials: list[FoundTrial], names: list[str]) -> list[str]:
     for name in names:
         for trial in trials:
             trial.params.pop(name, None)
@@ -95,8 +85,26 @@ def _adopt(trials: list[FoundTrial], wanted: str) -> None:
                 trial.metrics.pop(found, None)
 
 
-def _take_seeds(trials: list[FoundTrial], named: str | None) -> None:
+def _adopt_usual(trials: list[FoundTrial], options: Options) -> None:
+    """A learning rate's peak only stands in for one that the source doesn't give."""
+    usual = {
+        name for name in _names(trials, "unsure") if is_setting(name) and not find_name(options.report, name)
+    }
+    for trial in trials:
+        for name in [name for name in trial.unsure if name in usual]:
+            value = trial.unsure.pop(name)
+            trial.metrics.pop(name, None)
+            if not (name.startswith(PEAK) and any(map(is_learning_rate, trial.params))):
+                trial.params.setdefault(name, value)
+
+
+def _apart_from_path(trial: FoundTrial) -> Hashable:
+    return trial.arm, point_key({name: value for name, value in trial.params.items() if name != FROM_PATH})
+
+
+def _take_seeds(trials: list[FoundTrial], options: Options) -> None:
     """Of several parameters that could be the seed, one that varies. Those that follow from it go with it."""
+    named = options.seed and short_name(options.seed)
     candidates = sorted(
         filter(is_seed, _names(trials)), key=lambda name: (name != "seed", "seed" not in name)
     )
@@ -104,10 +112,13 @@ def _take_seeds(trials: list[FoundTrial], named: str | None) -> None:
     if chosen := named or next(iter(varying or candidates), None):
         for trial in trials:
             seed = trial.params.pop(chosen, None) if named or trial.seed is None else None
+            seed = read_scalar(seed) if isinstance(seed, str) else seed
             if isinstance(seed, int | float) and seed % 1 == 0:
                 trial.seed = int(seed)
     followers = [n for n in varying if determines(trials, lambda trial: (trial.arm, trial.seed), n)]
-    _drop(trials, followers + [name for name in candidates if name == "seed" and name not in varying])
+    drop(trials, followers + [name for name in candidates if name == "seed" and name not in varying])
+    for trial in trials if options.ignores("seed") else []:
+        trial.seed = None
 
 
 def _names_repeats(trials: list[FoundTrial], name: str) -> bool:
@@ -125,11 +136,13 @@ def _names_repeats(trials: list[FoundTrial], name: str) -> bool:
 def _make_public(trials: list[FoundTrial], name: str, is_named: bool, reading: Reading) -> None:
     """What names a person or a machine is cut down if it differs between trials, and else left out."""
     written = {value_key(value := trial.params.get(name)): value for trial in trials}
-    public = {key: _public(value, reading.root) for key, value in written.items()}
     texts = [value_text(value) for value in written.values()]
+    if (is_named or is_setting(name)) and all(text.isalpha() for text in texts):
+        return  # an optimizer is `adam` even to a user of that name
+    public = {key: _public(value, reading.root) for key, value in written.items()}
     is_private = any(_public(text, reading.root) != text for text in texts)
     if any(is_secret(name, text) for text in texts) or (is_private and len(written) == 1 and not is_named):
-        reading.leave_out_names(_drop(trials, [name]))
+        reading.leave_out_names(drop(trials, [name]))
     elif len(set(map(value_key, public.values()))) < len(written):
         message = f"`{name}` differs between trials, but only in a private path or address"
         raise Mistake(message, f"If that makes no difference, give --ignore {name}.")
@@ -149,12 +162,11 @@ def _public(value: Any, root: Path) -> Any:
     return scrub(_ADDRESS.sub("…", DATED_HOST.sub(r"\1", value)), root) if isinstance(value, str) else value
 
 
-def _check_unsure(trials: list[FoundTrial], reading: Reading) -> None:
+def _check_unsure(trials: list[FoundTrial], options: Options) -> None:
     """Stop at a value of unknown meaning that differs between repeats as a setting would."""
     cells = defaultdict(list)
     for trial in trials:
         cells[trial.arm, point_key(trial.params)].append(trial)
-    options = reading.options
     for name in _names(trials, "unsure"):
         if (
             is_measure(name)

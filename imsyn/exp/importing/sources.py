@@ -20,6 +20,7 @@ from imsyn.exp.importing.readers import (
     trainer_state,
     wandb,
 )
+from imsyn.record.folder import list_archived_runs, list_runs
 
 # One trial is often logged in several ways at once. Those that say the most about it come first.
 READERS: list[Reader] = [mlflow, wandb, lm_eval, ray, lightning, trainer_state, tensorboard, table, text_log]
@@ -28,78 +29,89 @@ _USUAL_FILE = re.compile(
     r"|all|final|summary|[._-])*",
     re.IGNORECASE,
 )
-_LOG_SUFFIXES = (".txt", ".log", ".out", ".err")
+_LOG = re.compile(r".*\.(txt|log|out|err)|stdout|log", re.IGNORECASE)
 
 
-def read_source(source: Path, reading: Reading) -> list[FoundTrial]:
-    files, layout = _files(source, reading), reading.options.layout
+def read_sources(sources: list[Path], reading: Reading) -> list[FoundTrial]:
+    named = {source for source in sources if not source.is_dir()}
+    files = [
+        file for source in sources for file in ([source] if source in named else _files(source, reading))
+    ]
     trials: list[FoundTrial] = []
     causes: list[Problem] = []  # of there being none
     for reader in READERS:
         own = [file for file in files if reader.recognises(file, reading.options)]
-        if reader is text_log and not (layout or source.is_file()):
-            own = [file for file in own if file.suffix in _LOG_SUFFIXES or file.name in ("stdout", "log")]
-        if not own:
-            continue
+        if reader is text_log and not reading.options.layout:
+            own = [file for file in own if file in named or _LOG.fullmatch(file.name)]
         try:
-            found = _read_with(reader, own, source, reading)
+            found = _read_with(reader, own, reading) if own else []
         except LacksMetric as lack:
             causes += lack.problems
             reading.leave_out(lack.problems[0].message, *map(os.path.relpath, own))
             found = []
         trials += found
-        taken = {*own, *(trial.folder for trial in found)}
-        files = [file for file in files if file not in taken and taken.isdisjoint(file.parents)]
-    if not trials:
-        hint = "Name a log itself, or use --layout, if its ending is an unusual one."
-        raise Failure(*causes or [error("there is nothing here that can be imported", hint, source)])
+        files = _without(files, set(own), {trial.folder for trial in found if trial.folder}, reading)
+    fruitful = {folder for file in {trial.file for trial in trials} for folder in file.parents}
+    for source in sources:
+        if not trials or not (source in named or source in fruitful):
+            hint = "Name a log itself, or use --layout, if its ending is an unusual one."
+            raise Failure(*causes or [error("there is nothing here that can be imported", hint, source)])
     reading.leave_out(
         "not results", *(os.path.relpath(file) for file in files if file.name not in CONFIG_FILES)
     )
     return trials
 
 
-def _files(source: Path, reading: Reading) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    runs = reading.root / "runs"
-    recorded = (
-        {manifest.parent for manifest in runs.glob("**/manifest.json")}
-        if runs.is_relative_to(source)
-        else set()
-    )
-    files = [file for file in visible_files(source) if file.is_file() and recorded.isdisjoint(file.parents)]
+def _files(folder: Path, reading: Reading) -> list[Path]:
+    """Those that the layout admits, apart from the notebook's own runs."""
+    recorded = {run.path for run in list_runs(reading.root) + list_archived_runs(reading.root)}
+    files = [file for file in visible_files(folder) if file.is_file() and recorded.isdisjoint(file.parents)]
     if not (layout := reading.options.layout):
         return files
-    names = {file: file.relative_to(source).as_posix() for file in files}
-    matching = {file for file in files if match_layout(layout, names[file]) is not None}
+    matching = {
+        file for file in files if match_layout(layout, file.relative_to(folder).as_posix()) is not None
+    }
     if not matching:  # it may be meant for the names of a tracker's runs
         return files
     reading.leave_out("not in the layout", *(os.path.relpath(file) for file in files if file not in matching))
     return [file for file in files if file in matching]
 
 
-def _read_with(reader: Reader, files: list[Path], source: Path, reading: Reading) -> list[FoundTrial]:
+def _without(files: list[Path], read: set[Path], folders: set[Path], reading: Reading) -> list[Path]:
+    """The files that are still to be offered."""
+    rest = [file for file in files if file not in read]
+    inside = {file for file in rest if folders and not folders.isdisjoint(file.parents)}
+    logs = (file for file in rest if file in inside and (file.suffix == ".csv" or _LOG.fullmatch(file.name)))
+    reading.leave_out("in the folder of a trial that was read from another file", *map(os.path.relpath, logs))
+    return [file for file in rest if file not in inside]
+
+
+def _read_with(reader: Reader, files: list[Path], reading: Reading) -> list[FoundTrial]:
     options, trials = reading.options, list(reader.read(files, reading))
     if not any(options.metric_in(trial.metrics) for trial in trials):
-        names = dict.fromkeys(name for trial in trials for name in trial.metrics)
-        hint = suggest(options.metric, names)
+        hint = suggest(options.metric, dict.fromkeys(name for trial in trials for name in trial.metrics))
         if reader is text_log:
             hint += f" If it isn't written as a pair, use --extract '{options.metric}=LABEL (\\S+)'."
-        message = f"no {reader.KIND} here has a metric called `{options.metric}`"
-        raise LacksMetric(error(message, hint.strip(), source))
+        message = f"no {reader.KIND} here have a metric called `{options.metric}`"
+        raise LacksMetric(error(message, hint.strip(), files[0]))
+    places = {file: _place(file) for file in {trial.file for trial in trials}}
     for trial in trials:
-        trial.kind = reader.KIND
-        if not trial.place and not trial.folder and _USUAL_FILE.fullmatch(trial.file.stem):
-            trial.place = trial.file.parent
-        # Beside a file that was named by itself, a config may be anyone's.
-        if not trial.is_row and not trial.started and (trial.folder or source.is_dir()):
-            _add_configs(trial)
+        trial.kind, trial.place = reader.KIND, trial.place or trial.folder or places[trial.file]
+        if not trial.is_row:
+            _add_configs(trial, reading.root)
     return trials
 
 
-def _add_configs(trial: FoundTrial) -> None:
-    trial.params = params_beside(trial.folder or trial.file.parent) | trial.params
+def _place(file: Path) -> Path:
+    if _USUAL_FILE.fullmatch(file.stem):
+        return file.parent
+    return file if file.suffix[1:2].isdigit() else file.with_suffix("")  # `lr=0.1` has no ending
+
+
+def _add_configs(trial: FoundTrial, root: Path) -> None:
+    # A tracker has its own, and a config at the notebook's top may be anyone's.
+    if not trial.started and (folder := trial.folder or trial.file.parent) != root:
+        trial.params = params_beside(folder) | trial.params
     if job := hydra_job(trial.file):
         trial.params = hydra_params(job) | trial.params
         trial.folder, trial.place = job, job.parent if job.name.isdigit() else job  # its number is no seed

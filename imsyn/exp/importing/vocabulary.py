@@ -11,7 +11,7 @@ COUNTERS = (
 )
 
 _EXPORT_PREFIX = re.compile(r"^(metrics|params|tags|config|summary)[./]", re.IGNORECASE)
-# These three are matched against a name's words, in lower case with a space between them.
+# These are matched against a name's words, in lower case with a space between them.
 _SETTING = re.compile(
     r"(.* )?(lr|learning rate|wd|(weight|lr) decay|bs|batch size|momentum|dropout|warmup( steps| ratio)?"
     r"|width|depth|layers?|heads?|(hidden|embed|embedding)( size| dim)?|dim|embd|(seq|sequence) len(gth)?"
@@ -25,6 +25,9 @@ _MEASURE = re.compile(
     r"|correct|success|match|\w*time|seconds?|secs?|latency|throughput|memory|mem|flops?|flos|mfu"
     r"|epoch|step|iter|iteration|val|valid|test|eval|best|final)( .*)?"
 )
+_SETS_A_MEASURE = re.compile(
+    r".* (weight|coeff?|scale|size|factor|every|interval|freq|split)|(max|clip) .*norm"
+)
 # About the machine, the person, the moment or where output went. None is a result, and some is private.
 _BOOKKEEPING = re.compile(
     r"(.* )?((run|job|exp|experiment|trial|sweep|wandb|slurm) (id|uuid|name|tag)|user(name)?|host(name)?"
@@ -32,7 +35,7 @@ _BOOKKEEPING = re.compile(
     r"|(out|output|logs?|logging|save|ckpt|checkpoint|cache|work|run|results?|exp|tb) ?(dir|path|file|folder)"
     r"|artifact uri|resume( from( checkpoint)?)?|(start|end|wall) ?time|date|timestamp|created|updated)"
     r"|id|name|out|output|log|url|tags?|description|duration|runtime|source (type|name)|sweep|state|status"
-    r"|(wandb|hydra|logger|mlflow|slurm)( .*)?|unnamed \d+|"
+    r"|(wandb|hydra|logger|mlflow|slurm)( .*)?|remarks?|owner|author|entity|machine|unnamed \d+|"
 )
 _SEED = re.compile(r"(.* )?(seed|random state|fold)")
 _BENCHMARK = re.compile(r"benchmark|dataset|task")
@@ -51,11 +54,11 @@ def find_name(names: Iterable[str], wanted: str) -> str | None:
 
 def is_setting(name: str) -> bool:
     words = _words(name)
-    return bool(_SETTING.fullmatch(words) and not _MEASURE.fullmatch(words)) or is_seed(name)
+    return bool(_SETTING.fullmatch(words) and not is_measure(name)) or is_seed(name)
 
 
 def is_measure(name: str) -> bool:
-    return bool(_MEASURE.fullmatch(_words(name)))
+    return bool(_MEASURE.fullmatch(_words(name)) and not _SETS_A_MEASURE.fullmatch(_words(name)))
 
 
 def is_bookkeeping(name: str) -> bool:

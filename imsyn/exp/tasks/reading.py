@@ -65,12 +65,16 @@ class MetricReader:
         else:
             rows = [found] if found else []
         self._accept(found)
-        for name, written in _KEY_AND_VALUE.findall(rest) if '"' in rest or "'" in rest else ():
+        if '"' in rest or "'" in rest:
+            self._note_unread(line, rest, found)
+        return rows
+
+    def _note_unread(self, line: str, rest: str, found: Metrics) -> None:
+        for name, written in _KEY_AND_VALUE.findall(rest):
             expected = name == self.main_metric or name in self.latest
             is_read = name in self.patterns or name in found
             if expected and not is_read and not _repeats(written, self.latest.get(name)):
                 self.unreadable[name] = f"`{_brief(line)}` is not a JSON object on a line of its own"
-        return rows
 
     def read_pairs(self, line: str) -> Metrics:
         """Metrics in a line that holds no JSON. A command has none there, but an old log may."""
@@ -95,8 +99,9 @@ class MetricReader:
 
     def _accept(self, found: Metrics) -> Metrics:
         self.latest |= found
-        for name in found.keys() & self.unreadable.keys() if self.unreadable else ():
-            del self.unreadable[name]
+        if self.unreadable:
+            for name in found:
+                self.unreadable.pop(name, None)
         return found
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.tables.table import read_history
 
-KIND = "Lightning log"
+KIND = "Lightning logs"
 
 
 def recognises(file: Path, options: Options) -> bool:

@@ -14,7 +14,7 @@ from imsyn.exp.importing.tables.rows import read_objects
 from imsyn.exp.tasks.trial import as_number
 from imsyn.record.labels import is_number, value_text
 
-KIND = "lm-evaluation-harness result"
+KIND = "lm-evaluation-harness results"
 _FILE = re.compile(r"(?:samples_(?P<task>.+)|results)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl?")
 _SETTINGS = ("model_args", "gen_kwargs", "limit")
 
@@ -37,7 +37,9 @@ def read(files: list[Path], reading: Reading) -> Iterator[FoundTrial]:
 
 
 def _read_task(file: Path, task: str, summary: dict[str, Any], reading: Reading) -> FoundTrial:
-    trial = FoundTrial(file, folder=file.parent, place=file.parent.parent, id=f"{task} {file.name}")
+    trial = FoundTrial(
+        file, folder=file.parent, place=file.parent.parent, id=f"{file.parent.name} {file.name} {task}"
+    )
     trial.arm = summary.get("model_name") or file.parent.name.replace("__", "/")
     trial.params = as_params({name: summary.get("config", {}).get(name) for name in _SETTINGS})
     trial.params |= {"benchmark": task, "num_fewshot": summary.get("n-shot", {}).get(task)}

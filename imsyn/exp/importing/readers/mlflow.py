@@ -16,13 +16,13 @@ from imsyn.exp.importing.found import FoundTrial, Options, Reading, require
 from imsyn.exp.importing.trackers import recorded_code, state_error
 from imsyn.exp.tasks.trial import as_number
 
-KIND = "MLflow run"
+KIND = "MLflow runs"
 
 
 def recognises(file: Path, options: Options) -> bool:
     """A database, or the file that describes one run of a folder store."""
     if file.name == "meta.yaml":
-        return (file.parent / "metrics").is_dir() and b"run_id:" in file.read_bytes()
+        return (file.parent / "metrics").is_dir() and b"\nrun_id:" in file.read_bytes()
     if file.suffix not in (".db", ".sqlite", ".sqlite3"):
         return False
     try:

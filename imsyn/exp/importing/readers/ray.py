@@ -7,7 +7,7 @@ from pathlib import Path
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.tables.table import read_history
 
-KIND = "Ray Tune trial"
+KIND = "Ray Tune trials"
 _RAYS_OWN = (
     *("done", "should_checkpoint", "checkpoint_dir_name", "time_this_iter_s"),
     *("time_since_restore", "iterations_since_restore", "timesteps_since_restore"),

@@ -9,7 +9,7 @@ from imsyn.exp.importing.found import FoundTrial, LacksMetric, Options, Reading
 from imsyn.exp.importing.tables.rows import SPREADSHEETS, starts_as_table
 from imsyn.exp.importing.tables.table import read_table
 
-KIND = "tabled result"
+KIND = "tables"
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", *SPREADSHEETS)
 
 

@@ -11,7 +11,7 @@ from imsyn.exp.importing.found import FoundTrial, Options, Reading, require
 from imsyn.exp.tasks.trial import as_number
 from imsyn.record.manifest import Params
 
-KIND = "TensorBoard log"
+KIND = "TensorBoard logs"
 _SPLIT_FOLDERS = ("train", "validation", "val", "eval", "test")  # as Keras writes them
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TextIO
 
 from imsyn.core.problems import Failure, error
-from imsyn.exp.importing.curve import Curve
+from imsyn.exp.importing.curve import Curve, plain_step
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.pairs import LogLineReader
 from imsyn.exp.importing.vocabulary import COUNTERS, is_bookkeeping, is_setting
 from imsyn.record.trials import Metrics
 
-KIND = "text log"
+KIND = "text logs"
 MAX_VALUES = 20_000  # of one metric in one log, past which its curve is thinned
 LINES_SURVEYED = 5000
 LINES_A_BLOCK = 100_000
@@ -26,6 +26,8 @@ MAX_WORKERS = 4
 _CRASH = re.compile(
     r"Traceback \(most recent call last\)|\*\*\* .*CANCELLED|^Killed|Segmentation fault", re.MULTILINE
 )
+_MENTION = re.compile(r"(?i)(?<!\S)(best|load(ed|ing)|restor(ed|ing)|sav(ed|ing)) ")  # as in `Best epoch 1`
+_EARLY_STOP = re.compile(r"early.?stop|stop\w* early", re.IGNORECASE)
 _ONE_TRIAL = "A log is one trial: split the file, or delete the attempt that doesn't count."
 
 
@@ -53,9 +55,9 @@ def _read_log(file: Path, reading: Reading) -> FoundTrial:
         raise Failure(error("the file is not UTF-8 text", "Save it as UTF-8.", file))
     counter, start = _survey(head, reading.options)
     try:
-        return _Log(file, reading, counter).read(start)
+        return _Log(file, reading, counter).read(head[: start + 1], start)
     except _WithinEpoch:
-        return _Log(file, reading, "epoch").read(start)
+        return _Log(file, reading, "epoch").read(head[: start + 1], start)
 
 
 def _open(file: Path) -> TextIO:
@@ -70,7 +72,11 @@ def _survey(head: list[str], options: Options) -> tuple[str | None, int]:
     values = {name: {row[name] for _, row in rows if name in row} for name in counters}
     moving = [name for name in counters if len(values[name]) > 1]
     beside_metric = [name for name in counters for _, row in rows if name in row and options.metric in row]
-    counter = next(iter(moving + beside_metric), counters[0] if len(head) == LINES_SURVEYED else options.step)
+    seen = [name for name in counters if values[name]]
+    counter = next(
+        iter(moving + beside_metric + seen * (len(head) == LINES_SURVEYED)),
+        counters[0] if len(head) == LINES_SURVEYED else options.step,
+    )
     shapes = Counter(tuple(row) for _, row in rows)
     starts = (
         index
@@ -88,15 +94,15 @@ class _Log:
         self.reader = LogLineReader(self.metric, reading.options.extract, counter)
         self.curve = Curve()
         self.step: float | None = None
-        self.stride: float = 1  # between the last two steps
+        self.step_before: float | None = None
         self.counted_on = ""  # the last line that gave a step
         self.epoch: float | None = None  # as of that line
         self.ending: deque[str] = deque(maxlen=200)  # the last lines that gave no value
 
-    def read(self, start: int) -> FoundTrial:
-        with _open(self.trial.file) as lines:
-            self.read_header(list(islice(lines, start)))
-            number = start
+    def read(self, top: list[str], start: int) -> FoundTrial:
+        self.read_header(top[:start], "".join(top[start:]))
+        with _open(self.trial.file) as file:
+            lines, number = islice(file, start, None), start
             while block := list(islice(lines, LINES_A_BLOCK)):
                 self.read_block(block, number)
                 number += len(block)
@@ -104,48 +110,53 @@ class _Log:
                     self.trial.remarks = [f"steps between round ones, past {MAX_VALUES:,} values of a metric"]
         return self.finish()
 
-    def read_header(self, lines: list[str]) -> None:
+    def read_header(self, lines: list[str], first_line: str) -> None:
+        """The first line of values may have settings too, as in `optimizer=adam loss=3`."""
         for line in lines:
             self.trial.unsure |= self.reader.read_settings(line)
             for row in self.reader.read_line(line):
                 self.trial.metrics |= {self.metric: row[self.metric]} if self.metric in row else {}
+        words = self.reader.read_settings(first_line).items()
+        self.trial.unsure |= {
+            name: word for name, word in words if is_setting(name) and isinstance(word, str)
+        }
         for name in (*COUNTERS, self.metric):
             self.trial.unsure.pop(name, None)
         self.ending += lines
 
     def read_block(self, lines: list[str], lines_before: int) -> None:
-        read_line, add, counter, after_return = self.reader.read_line, self.curve.add, self.counter, False
+        """This loop is most of an import's time, so it looks little up."""
+        read_line, latest, after_return = self.reader.read_line, self.reader.latest, False
+        counter, metric, ending, add = self.counter or "", self.metric, self.ending, self.curve.add
         for number, line in enumerate(lines, lines_before + 1):
-            rows = read_line(line, after_return)
+            if not (rows := read_line(line, after_return)):
+                ending.append(line)
             after_return = line[-1] == "\r"
-            if not rows:
-                self.ending.append(line)
             for row in rows:
-                if (step := row.pop(counter, None)) is not None:  # type: ignore[arg-type]
-                    self.move_to(int(step) if step == int(step) else step, line, number)
-                if self.metric in row:
-                    self.ending.clear()
+                step, before = row.pop(counter, None), self.step
+                if step is not None and (
+                    before is None or step >= before or self.goes_back(step, line, number)
+                ):
+                    self.step, self.counted_on, self.epoch = step, line, latest.get("epoch")
+                    if step != before:
+                        self.step_before = before
+                if ending and metric in row:
+                    ending.clear()
                 if self.step is None:
                     self.add_without_step(row, number)
                 else:
                     add(self.step, row)
 
-    def move_to(self, step: float, line: str, number: int) -> None:
-        epoch = self.reader.latest.get("epoch")
-        if self.step is not None and step != self.step:
-            if step > self.step:
-                self.stride = step - self.step
-            elif self.counter != "epoch" and (epoch or 0) > (self.epoch or 0):
-                raise _WithinEpoch
-            elif self.starts_over(step, line):
-                message = f"`{self.counter}` starts again here, so this is a restart or another trial"
-                raise Failure(error(message, _ONE_TRIAL, self.trial.file, number))
-        self.step, self.counted_on, self.epoch = step, line, epoch
-
-    def starts_over(self, step: float, line: str) -> bool:
-        """A job that resumes goes back to a checkpoint. `Best epoch 1` only mentions the beginning."""
-        steps, _ = self.curve.series.get(self.metric, ([], []))
-        return bool(steps) and step <= steps[0] and not re.search("(?i)best|load|restor|sav", line)
+    def goes_back(self, step: float, line: str, number: int) -> bool:
+        """Whether a line with an earlier step means that the job resumed from there."""
+        if self.counter != "epoch" and (self.reader.latest.get("epoch") or 0) > (self.epoch or 0):
+            raise _WithinEpoch
+        if _MENTION.search(line):
+            return False
+        if self.metric in self.curve.series and step <= self.curve.series[self.metric][0][0]:
+            message = f"`{self.counter}` starts again here, so this is a restart or another trial"
+            raise Failure(error(message, _ONE_TRIAL, self.trial.file, number))
+        return True
 
     def add_without_step(self, row: Metrics, number: int) -> None:
         metrics = self.trial.metrics
@@ -165,7 +176,7 @@ class _Log:
             raise Failure(trial.problem(message, hint))
         if len(set(curve.series.get("seed", ([], []))[1]) | {trial.unsure.get("seed")} - {None}) > 1:
             raise Failure(trial.problem("this log has several seeds", _ONE_TRIAL))
-        for name in [name for name in curve.series if name == "step" or is_bookkeeping(name)]:
+        for name in [name for name in curve.series if is_bookkeeping(name)]:
             if name != self.metric:
                 del curve.series[name]
         trial.metrics |= curve.last_values()
@@ -173,12 +184,15 @@ class _Log:
         if self.reader.examples:
             self.reading.keep_examples(trial, self.reader.examples)
         trial.error = self.reader.settle(trial.metrics)
-        # As in `step:1200/3250`. The last line may come a stride before the end.
-        total = re.search(rf"\b0*{self.step} ?(?:/|of) ?(\d+)", self.counted_on)
-        if total and self.step is not None and not re.search(r"(?i)early.?stop|stop\w* early", ending):
-            trial.last_step = self.step
-            trial.planned_steps = self.step if int(total[1]) - self.step <= self.stride else int(total[1])
+        if self.step is not None and not _EARLY_STOP.search(ending):
+            self.note_stated_end(plain_step(self.step))
         reached_end = trial.planned_steps is not None and trial.planned_steps == self.step
         if _CRASH.search(ending.partition("Exception ignored")[0]) and not reached_end:
             trial.error = "its log ends in a crash"
         return trial
+
+    def note_stated_end(self, step: float) -> None:
+        """As in `step:1200/3250`. A log that is whole may end a stride before that."""
+        if stated := re.search(rf"\b0*{step} ?(?:/|of) ?(\d+)", self.counted_on):
+            stride, total = max(step - (self.step_before or 0), 1), int(stated[1])
+            self.trial.last_step, self.trial.planned_steps = step, step if total - step <= stride else total

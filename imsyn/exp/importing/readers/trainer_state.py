@@ -10,7 +10,7 @@ from imsyn.exp.importing.curve import Curve
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.tasks.reading import MetricReader
 
-KIND = "Hugging Face trainer state"
+KIND = "Hugging Face trainer states"
 
 
 def recognises(file: Path, options: Options) -> bool:
@@ -28,22 +28,21 @@ def read(files: list[Path], reading: Reading) -> Iterator[FoundTrial]:
 
 
 def _read_state(file: Path, folder: Path, reading: Reading) -> FoundTrial:
-    state, counter = as_params(read_json(file)), reading.options.step or "step"
+    state = as_params(read_json(file))
     history = state.get("log_history")
     if not isinstance(history, list) or not all(isinstance(row, dict) for row in history):
         raise Failure(error("this has no `log_history`", "Give the file as the Trainer saved it.", file))
     curve, reader = Curve(), MetricReader(reading.options.metric)
     for row in map(reader.read_mapping, history):
-        if (step := row.pop(counter, None)) is not None:
-            row.pop("step", None)
+        if (step := row.pop("step", None)) is not None:
             curve.add(step, row)
     trial = FoundTrial(file, folder=folder)
     trial.params = {name: state[name] for name in ("train_batch_size", "max_steps") if name in state}
     searched = "trial_params."
     trial.params |= {name.removeprefix(searched): state[name] for name in state if name.startswith(searched)}
-    reading.keep_curve(trial, curve, counter)
+    reading.keep_curve(trial, curve, "step")
     ended = file.parent == folder or state.get("stateful_callbacks.TrainerControl.args.should_training_stop")
-    if counter == "step":
+    if trial.counter == "step":
         trial.last_step = state.get("global_step", trial.last_step)
         trial.planned_steps = trial.last_step if ended else state.get("max_steps")
     return trial

@@ -18,7 +18,7 @@ from imsyn.exp.importing.trackers import recorded_code, state_error
 from imsyn.exp.tasks.reading import MetricReader
 from imsyn.record.trials import Metrics
 
-KIND = "W&B run"
+KIND = "W&B runs"
 
 
 def recognises(file: Path, options: Options) -> bool:
@@ -38,7 +38,6 @@ def read(files: list[Path], reading: Reading) -> Iterator[FoundTrial]:
 def _read_run(files: list[Path], reading: Reading) -> FoundTrial:
     store = files[0].parents[1] if files[0].parents[1].name == "wandb" else files[0].parent
     trial, curve = FoundTrial(files[0], folder=store, place=store.parent), Curve()
-    counter, step = reading.options.step or "_step", None
     summary: Metrics = {}
     for record in (record for file in files for record in _records(file, reading.scratch)):
         body = record.get(record["type"], {})
@@ -57,7 +56,7 @@ def _read_run(files: list[Path], reading: Reading) -> FoundTrial:
                 trial.params |= as_params(body.get("update"))
             case "history":
                 row = _numbers(body.get("item", {}), reading.options)
-                if (step := row.pop(counter, step)) is not None:
+                if (step := row.get("_step")) is not None:
                     curve.add(step, _without_own(row))
             case "summary":
                 summary |= _numbers(body.get("update", {}), reading.options)
@@ -65,8 +64,8 @@ def _read_run(files: list[Path], reading: Reading) -> FoundTrial:
                 trial.error = state_error("failed") if body.get("exit_code") else None
                 if trial.started and summary.get("_runtime") is not None:
                     trial.finished = trial.started + timedelta(seconds=int(summary["_runtime"] or 0))
-    trial.metrics = {name: value for name, value in _without_own(summary).items() if name != counter}
-    reading.keep_curve(trial, curve, counter)
+    trial.metrics = _without_own(summary)
+    reading.keep_curve(trial, curve, "step")
     return trial
 
 
@@ -82,7 +81,7 @@ def _numbers(logged: dict[str, Any], options: Options) -> Metrics:
 
 
 def _without_own(row: Metrics) -> Metrics:
-    return {name: value for name, value in row.items() if not name.startswith("_") and name != "step"}
+    return {name: value for name, value in row.items() if not name.startswith("_")}
 
 
 def _records(file: Path, scratch: Path) -> Iterator[dict[str, Any]]:

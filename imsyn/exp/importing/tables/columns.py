@@ -46,18 +46,20 @@ class Columns:
             self.example = self._take_any(*_EXAMPLE_IDS)
         if self.example is not None and self.arm is None:
             self.arm = self._take_any("model", "model_name")
-        self.left_out = [i for i in self._free if is_bookkeeping(table.names[i])]
+        self._sort_the_rest(reported, is_export)
+
+    def _sort_the_rest(self, reported: list[int], is_export: bool) -> None:
+        """Into `metrics`, `parameters` and `left_out`. An `unsure` metric may prove to be a setting."""
+        written, rows = self.table.names, self.table.rows
+        self.left_out = [i for i in self._free if is_bookkeeping(written[i])]
         others = [
             i for i in self._free if i not in self.left_out and self.names[i] != self.names[self.metric]
         ]
-        self.mark = decimal_mark(
-            cells[i] for _, cells in table.rows for i in (self.metric, *self.sweep, *others)
-        )
-        self.parameters = [
-            i for i in others if _PARAMETER_PREFIX.match(table.names[i]) or not self._is_numeric(i)
-        ]
-        numbers = [i for i in others if i not in self.parameters]
-        self.unsure = [i for i in numbers if not _METRIC_PREFIX.match(table.names[i])]
+        self.mark = decimal_mark(cells[i] for _, cells in rows for i in (self.metric, *self.sweep, *others))
+        numbers = [i for i in others if not _PARAMETER_PREFIX.match(written[i]) and self._is_numeric(i)]
+        self.left_out += [i for i in others if i not in numbers and self._is_result_in_words(i)]
+        self.parameters = [i for i in others if i not in numbers and i not in self.left_out]
+        self.unsure = [i for i in numbers if not _METRIC_PREFIX.match(written[i])]
         if is_export and self.unsure == numbers:
             # A tracker's web page gives no prefixes, but puts all parameters before the metrics.
             first = min([self.metric, *reported, *(i for i in numbers if is_measure(self.names[i]))])
@@ -114,11 +116,19 @@ class Columns:
         return [] if is_export else usual
 
     def _is_numeric(self, index: int) -> bool:
+        """A slip in a column such as `acc` is an error, and doesn't make it a column of text."""
         cells = {value_key(cell): cell for _, row in self.table.rows if not is_missing(cell := row[index])}
-        scores = self.example is not None
-        return all(
-            self._reads_as_number(cell) or (scores and _truth(cell) is not None) for cell in cells.values()
-        )
+        has_scores = self.example is not None
+        reads = (self._reads_as_number(c) or (has_scores and _truth(c) is not None) for c in cells.values())
+        return any(reads) if cells and is_measure(self.names[index]) and not has_scores else all(reads)
+
+    def _is_result_in_words(self, index: int) -> bool:
+        """As `0.5 ± 0.1` or a list is, which must not pass for a parameter."""
+        written = self.table.names[index]
+        if self.example is not None or _PARAMETER_PREFIX.match(written):
+            return False
+        figures = (re.match(r"[-\d\[]", str(row[index])) for _, row in self.table.rows)
+        return bool(_METRIC_PREFIX.match(written)) or (is_measure(written) and any(figures))
 
     def _reads_as_number(self, cell: Any) -> bool:
         try:

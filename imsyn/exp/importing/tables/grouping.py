@@ -21,9 +21,10 @@ def group_rows(columns: Columns) -> list[list[Row]]:
     named = [
         i for i in (columns.arm, columns.seed, *columns.sweep, columns.name, *columns.ids) if i is not None
     ]
-    groups = _split([row for row in rows if _is_identified(columns, row)], columns, named)
-    prefixed = [i for i in columns.parameters if short_name(columns.table.names[i]) != columns.table.names[i]]
     usual = [i for i in (*columns.parameters, *columns.unsure) if is_setting(columns.names[i])]
+    settings = columns.sweep + usual
+    groups = _split([row for row in rows if _is_identified(columns, row, settings)], columns, named)
+    prefixed = [i for i in columns.parameters if short_name(columns.table.names[i]) != columns.table.names[i]]
     # A number may follow a schedule, and a `task` may describe an example.
     certain = prefixed + [i for i in usual if is_seed(columns.names[i])]
     if columns.example is None:
@@ -86,7 +87,7 @@ def _as_repeats(rows: list[Row], columns: Columns, told: bool) -> list[Row]:
     return rows
 
 
-def _is_identified(columns: Columns, row: Row) -> bool:
+def _is_identified(columns: Columns, row: Row, settings: list[int]) -> bool:
     (line, cells), names = row, columns.names
     hint = "Correct it, or delete the row if it is a total or a note."
     for index in (columns.arm, columns.seed, columns.example):
@@ -98,7 +99,7 @@ def _is_identified(columns: Columns, row: Row) -> bool:
     ):
         columns.complain(line, "the seed is not a whole number", hint)
         return False
-    for index in columns.sweep:
+    for index in settings:
         if SPREADSHEET_ERROR.fullmatch(str(cells[index])):
             columns.complain(line, f"`{names[index]}` is the spreadsheet error {cells[index]}", hint)
     return True

@@ -49,13 +49,16 @@ def read_objects(file: Path) -> list[tuple[int, dict[str, Any]]]:
 
 def starts_as_table(file: Path, options: Options) -> bool:
     """For a file whose ending doesn't say. Lines of JSON are a log, unless they say whose they are."""
+    if options.extract:
+        return False
     with file.open(encoding="utf-8-sig", errors="replace") as opened:
         start = opened.read(20_000)
     with suppress(ValueError, csv.Error, RecursionError):
         if start.lstrip().startswith(("{", "[{")):
             first, _ = json.JSONDecoder().raw_decode(start.lstrip().lstrip("["))
             return any(find_name(first, name) for name in ("arm", "seed", *options.settings))
-        return any(find_name(names, options.metric) for _, _, names in _top_rows(start) if len(names) > 1)
+        headers = (names for _, _, names in _top_rows(start) if find_name(names, options.metric))
+        return any(len(names) > 1 and not any(name[:1].isdigit() for name in names) for names in headers)
     return False
 
 

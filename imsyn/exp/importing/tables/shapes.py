@@ -41,7 +41,7 @@ def is_other_shape(names: list[str]) -> bool:
 
 def reshaped(table: Rows, file: Path) -> Rows:
     if columns := _long_columns(table.names):
-        return _from_long(table, *columns)
+        return _from_long(table, file, *columns)
     if _is_chart(table.names):
         return _from_chart(table, file)
     return _from_packed(table, file) if _is_packed(table.names) else table
@@ -53,14 +53,19 @@ def _long_columns(names: list[str]) -> tuple[str, str] | None:
     return (key, value) if key and (value := find_name(names, "value")) else None
 
 
-def _from_long(table: Rows, key_column: str, value_column: str) -> Rows:
+def _from_long(table: Rows, file: Path, key_column: str, value_column: str) -> Rows:
     objects: list[tuple[int, dict[str, Any]]] = []
     filling: dict[str, dict[str, Any]] = {}
+    spellings: dict[str, str] = {}
     for line, cells in table.rows:
         row = {
             name: cell for name, cell in zip(table.names, cells, strict=True) if not _MOMENT.fullmatch(name)
         }
         key, value = str(row.pop(key_column, "")), row.pop(value_column, "")
+        if not key:
+            hint = "Correct it, or delete the row if it is a total or a note."
+            raise Failure(error(f"this row has no `{key_column}`", hint, file, line))
+        key = spellings.setdefault(key.casefold(), key)
         if (whose := repr(row)) not in filling or key in filling[whose]:
             objects.append((line, row))
             filling[whose] = row
@@ -75,7 +80,8 @@ def _is_chart(names: list[str]) -> bool:
 
 def _from_chart(table: Rows, file: Path) -> Rows:
     objects: dict[tuple[str, int], dict[str, Any]] = {}
-    counter = table.names[0]
+    x = next((index for index, name in enumerate(table.names) if " - " not in name), 0)
+    counter = table.names[x]
     for index, name in enumerate(table.names):
         run, _, metric = name.rpartition(" - ")
         if not run or metric.endswith(("__MIN", "__MAX")) or metric == "_step":
@@ -86,7 +92,7 @@ def _from_chart(table: Rows, file: Path) -> Rows:
                 hint = "Turn off the panel's grouping, and export it again."
                 raise Failure(error(f"`{run}` is the average of several runs", hint, file, line))
             if cells[index] != "":
-                objects.setdefault((run, line), {"Name": run, counter: cells[0]})[metric] = cells[index]
+                objects.setdefault((run, line), {"Name": run, counter: cells[x]})[metric] = cells[index]
     rows = from_objects([(line, row) for (_, line), row in objects.items()])
     rows.counter = counter
     return rows

@@ -34,7 +34,7 @@ def _counts(columns: Columns, rows: list[Row], first: int, second: int) -> list[
 
 
 def read_steps(columns: Columns, rows: list[Row], counter: int | None) -> list[Logged]:
-    metrics = [index for index in columns.metrics if index != counter and columns.names[index] != "step"]
+    metrics = [index for index in columns.metrics if index != counter]
     return [
         Logged(
             row,
@@ -83,7 +83,8 @@ def curve_of(logged: list[Logged]) -> Curve:
 def mark_divergence(columns: Columns, trials: list[tuple[list[Logged], Curve]]) -> None:
     """pandas writes NaN as an empty cell. So a metric diverged if its cell is empty where it was next due.
 
-    It is due by its own rhythm, or if it has none, where another trial logged it next.
+    It is due by its own rhythm, or if it has none, where another trial logged it next. The run's metric is
+    never meant to be in the first row alone.
     """
     indices = {columns.names[index]: index for index in columns.metrics}
     next_in_others: dict[tuple[str, float], set[float]] = defaultdict(set)
@@ -101,5 +102,7 @@ def mark_divergence(columns: Columns, trials: list[tuple[list[Logged], Curve]]) 
                 later - earlier for earlier, later in itertools.pairwise(steps[1:] if steps[3:] else steps)
             }
             due = {steps[-1] + min(strides)} if len(strides) == 1 else next_in_others[name, steps[-1]]
+            if indices[name] == columns.metric and steps == [logged[0].step]:
+                due = {step for step in rows if step is not None}
             if empty := [step for step in due if step in rows and rows[step][1][indices[name]] is not ABSENT]:
                 curve.add(min(empty), {name: None})

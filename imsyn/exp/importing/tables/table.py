@@ -1,5 +1,6 @@
 """Reads a table with a row for each trial, for each step of one, or for each example it was scored on."""
 
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from imsyn.exp.importing.tables.columns import Columns, Row
 from imsyn.exp.importing.tables.grouping import filled, group_rows
 from imsyn.exp.importing.tables.numbers import is_blank, is_missing
 from imsyn.exp.importing.tables.rows import read_rows
+from imsyn.exp.importing.tables.shapes import ABSENT
 from imsyn.exp.importing.tables.steps import (
     choose_counter,
     complain_of_twins,
@@ -95,12 +97,13 @@ def _add_results(
     mark_divergence(columns, list(zip(logs, curves, strict=True)))
     for trial, logged, curve in zip(trials, logs, curves, strict=True):
         for row, step, values in logged:
-            if step is None and metric in values and metric in curve.series:
-                complain_of_twins(columns, logged[-1].row, row)
+            if counter is not None and step is None and metric in values and metric in curve.series:
+                columns.complain(row[0], f"this row has no `{columns.names[counter]}`", "Fill it in.")
             trial.metrics |= values if step is None else {}
         if counter is not None and len({each.step for each in logged}) > 1:
             reading.keep_curve(trial, curve, columns.names[counter])
-        trial.metrics = {metric: None} | curve.last_values() | trial.metrics
+        has_cell = any(each.row[1][columns.metric] is not ABSENT for each in logged)
+        trial.metrics = dict.fromkeys([metric] * has_cell) | curve.last_values() | trial.metrics
 
 
 def _examples(columns: Columns, rows: list[Row], example: int) -> list[dict[str, Any]]:
@@ -132,7 +135,7 @@ def _examples(columns: Columns, rows: list[Row], example: int) -> list[dict[str,
 def _check_spelling(columns: Columns, trials: list[FoundTrial]) -> None:
     firsts: dict[str, FoundTrial] = {}
     for trial in trials:
-        first = firsts.setdefault(trial.arm.casefold().rstrip(". "), trial)
+        first = firsts.setdefault(unicodedata.normalize("NFKC", trial.arm).casefold().rstrip(". "), trial)
         if first.arm != trial.arm:
             message = f"is `{trial.arm}` the same arm as `{first.arm}` on line {first.line}?"
             columns.complain(trial.line, message, "Spell them alike, or rename one.")
