@@ -32,6 +32,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         root = Path(temporary, "lab")
         write(root / "task.py", "def train(trial): return {'score': trial.seed}")
+        git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
+        for command in (
+            ["init", "-q"],
+            ["add", "."],
+            ["commit", "-qm", "Start"],
+        ):  # so that trials get a snapshot
+            subprocess.run([*git, *command], cwd=root, check=True)
 
         def printed_by(program: str) -> float:
             return float(subprocess.check_output([sys.executable, "-c", program], cwd=root))

@@ -12,6 +12,7 @@ from imsyn.record.cells import Cell
 from imsyn.record.checks import run_checks
 from imsyn.record.folder import RunFolder
 from imsyn.record.labels import trial_text
+from imsyn.record.provenance import pinning_caveats
 from imsyn.record.results import Results
 from imsyn.stats.comparison import Comparison
 from imsyn.stats.runs import runs_beside
@@ -47,6 +48,8 @@ def print_run(folder: RunFolder) -> None:
     if code and code.commit:
         pinned = f"commit {code.commit[:7]}{' with uncommitted changes' * code.dirty}"
     click.echo(f"{folder.id} · {results.live_status(folder)} · {pinned}\n")
+    for caveat in pinning_caveats(results):
+        click.echo(f"{caveat}\n")
     print_results(find_run)
     print_hypotheses(folder)
     for trial in [trial for trial in results.trials if trial.metrics is None][:FAILURES_SHOWN]:

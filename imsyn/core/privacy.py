@@ -31,17 +31,25 @@ _ORDINARY_NAME = re.compile(
     re.IGNORECASE,
 )
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]+")
 _KNOWN_CREDENTIAL = re.compile(
     r"\b(hf_[A-Za-z0-9]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abp]-[\w-]{20,}"
     r"|sk-(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})"
     r"|(?<=://)([^/\s@:]*:[^/\s@]+|[A-Za-z0-9]{20,})(?=@)"
     r"|(?<=[?&])(?i:[\w-]*(token|signature|sig|secret|key|credential))=[^&\s\"']{8,}"
     r"|(?<=Bearer )[\w.~+/=-]{16,}"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=\\]+"
+    rf"|{_PRIVATE_KEY.pattern}"
+)
+_NAME_ENDING = r"(?:pass\w{0,6}|pwd|secret|credentials?|auth\w{0,9}|key|token|sig(?:nature)?)"
+# The other patterns are slow on megabytes of text, so they get only lines that match this in lower case.
+_SIGN_OF_A_SECRET = re.compile(
+    rf"{_NAME_ENDING}[\"']?[ \t]*[=:]"
+    r"|--\w|hf_|gh[pousr]_|_pat_|glpat-|xox|sk-|akia|aiza|://|bearer "
 )
 # `NAME=value`, `"name": "value"` or `--name value`, wherever it stands in a text.
 _SETTING = re.compile(
-    r"(?<![\w-])(?P<name>(?P<option>--)?[\w-]{0,60}?(?:pass\w{0,6}|pwd|secret|credentials?|auth\w{0,9}|key|token))"
+    r"(?<![\w-])(?!(?<=[a-z] )(?:secret|credentials?|auth\w*):)"  # a sentence, as in "he kept it secret: …"
+    rf"(?P<name>(?P<option>--)?[\w-]{{0,60}}?{_NAME_ENDING})"
     r"(?P<between>[\"']?[ \t]*[=:][ \t]*|(?(option) +|(?!)))"
     r"(?:(?P<quote>[\"'])(?P<quoted>[^\n]{0,500}?)(?P=quote)|(?:Basic )?(?P<bare>[^\s\"']*[^\s\"',;)]))",
     re.IGNORECASE,
@@ -98,7 +106,7 @@ def portable(text: str, root: Path) -> str:
         around = "|".join(re.escape(str(folder)) for folder in (root, *root.parents))
         text = re.sub(rf"{_PATH_START}(?:{around})[^\s:,]*?/{SNAPSHOTS}\w+/tree(?=/)", "", text)
     for folder, inside, itself in ((root, "", "."), (Path.home(), "~/", "~/")):
-        if folder != folder.parent:
+        if folder != folder.parent and str(folder) in text:
             start = rf"{_PATH_START}{re.escape(str(folder))}"
             text = re.sub(rf"{start}/(?=[\w.])", inside, text)
             text = re.sub(rf"{start}(?=/)", itself.rstrip("/"), text)
@@ -116,7 +124,12 @@ def without_secrets(text: str, root: Path) -> str:
     for name, value in os.environ.items():
         if len(value) >= 8 and is_secret(name, value):
             text = text.replace(value, MASK)
-    return _SETTING.sub(_masked_setting, mask_credentials(portable(text, root)))
+    lines = _PRIVATE_KEY.sub(MASK, portable(text, root)).split("\n")
+    return "\n".join(_masked_line(line) if _SIGN_OF_A_SECRET.search(line.lower()) else line for line in lines)
+
+
+def _masked_line(line: str) -> str:
+    return _SETTING.sub(_masked_setting, mask_credentials(line))
 
 
 def _masked_setting(match: re.Match[str]) -> str:

@@ -102,6 +102,10 @@ def test_home_paths_and_unusual_numbers_reach_the_trial_as_written(lab, monkeypa
     assert "PASS replicate_coverage" in lab.last.stdout
 
 
+def test_prose_is_not_masked():
+    assert without_secrets(line := "She kept it secret: nobody knew.", Path("/lab")) == line
+
+
 def test_the_home_of_a_user_who_does_not_exist_is_a_missing_file(lab):
     lab.train(HEAD + "task: ~nosuchuser/x.py:train", fails=True)
     assert "there is no file ~nosuchuser/x.py" in lab.last.output

@@ -106,7 +106,7 @@ def test_whatever_git_does_during_a_sweep_no_trial_is_lost_or_credited_wrongly(l
     assert run.manifest["status"] == "complete" and (run.path / "notes.md").exists()
     assert (run.manifest["code"]["commit"], run.manifest["code"]["dirty"]) == (commit, False)
     assert len(lab.runs()) == 1 and sum("sitting" not in line for line in run.lines) >= before_the_kill > 0
-    assert not list(lab.root.glob(".git/imsyn/snapshot-*"))
+    assert not list(lab.root.glob(".git/imsyn/snapshot-*/lock"))
 
 
 def test_relative_paths_lead_where_they_would_in_the_working_tree(lab):
@@ -123,7 +123,7 @@ def test_relative_paths_lead_where_they_would_in_the_working_tree(lab):
             pathlib.Path("model.tmp").write_text("second")
             os.replace("model.tmp", "model.pt")
             os.makedirs("out/deep")
-            pathlib.Path("out/deep/x.json").write_text("{}")
+            pathlib.Path("out/deep/x.json").write_text(os.path.abspath("out/deep/x.json"))
             print("more", file=open("log.txt", "a"))
             beside = pathlib.Path(__file__).parent / "data/a.npy"
             return sum(int(open(path).read()) for path in ("../../beside/data.txt", beside, "data/link"))
@@ -137,14 +137,15 @@ def test_relative_paths_lead_where_they_would_in_the_working_tree(lab):
     sub = Lab(lab.root / "sub")
     sub.exp("run", "demo.yaml")
     assert sub.runs()[0].metrics == {("main", 42): {"score": 41}}
-    names = ["scratch/a.bin", "previous.pt", "model.pt", "out/deep/x.json", "log.txt"]
+    names = ["scratch/a.bin", "previous.pt", "model.pt", "log.txt"]
     assert [(sub.root / name).read_text() for name in names] == [
         "new",
         "first",
         "second",
-        "{}",
         "old\nmore\n",
     ]
+    stored = sub.root / "out/deep/x.json"
+    assert stored.samefile(stored.read_text())
     assert not (sub.root / "model.tmp").exists()
     assert sub.runs()[0].manifest["history"][0]["unpinned"] == [
         "../beside/",
@@ -332,3 +333,17 @@ def test_a_script_that_was_edited_after_it_started_is_not_credited_to_the_commit
     lab.commit()
     running.communicate("\n")
     assert lab.runs()[0].lines[0]["changed"] == ["script.py"]
+
+
+def test_a_trials_own_git_sees_the_pinned_commit_as_clean_and_reads_nothing(lab):
+    task = """
+        import subprocess
+        def train(trial):
+            print(subprocess.getoutput("git describe --always --dirty --abbrev=40; git diff HEAD --stat"))
+            return 1
+    """
+    lab.write("README.md", "No trial reads this.")
+    run = lab.train(FUNCTION, task, commit=True)
+    assert next(run.path.glob("work/*/stdout.log")).read_text().strip() == run.manifest["code"]["commit"]
+    assert "digests" not in run.manifest["history"][0] and lab.git("status", "--porcelain") == "?? runs/"
+    assert lab.git("ls-files", "-v", "README.md") == "H README.md"

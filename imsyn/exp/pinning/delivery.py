@@ -37,7 +37,8 @@ class Delivery:
                     self._deliver(live, status, spare)
                     self._delivered[live] = state
         for live in sorted(self._created - written.keys(), reverse=True):
-            self._withdraw(live)
+            if not os.path.lexists(self._snapshot / live.relative_to("/")):
+                self._withdraw(live)
 
     def _deliver(self, live: Path, status: os.stat_result, spare: Path) -> None:
         relative = live.relative_to("/")

@@ -102,7 +102,7 @@ class Pin:
         """From the files that trials read and wrote. `copies` is the top of the snapshot that they ran in."""
         checkout, inventory = self.checkout, self.inventory
         usage = Usage(written=set(written) - checkout.code_files)
-        for name in read:
+        for name in filter(str.isprintable, read):  # a manifest holds only text
             path = Path(os.path.normpath(checkout.top / name))
             if folder := inventory.nested.get(name):
                 usage.digests[folder] = self._nested[folder]

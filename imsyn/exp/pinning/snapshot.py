@@ -63,8 +63,9 @@ class Snapshot:
                     # A link shows only that it was followed. If its target is new, that was to write.
                     if not (entry.is_symlink() and self._has_changed(live)):
                         self.read.add(Path(live))
-        self.delivery.deliver(written, spare)
-        self._link_newcomers()
+        if (self.top / ".git").exists():  # if the snapshot itself was deleted, no trial meant its files to go
+            self.delivery.deliver(written, spare)
+            self._link_newcomers()
 
     def written(self) -> set[Path]:
         """What trials have written, and what they may have written through a link."""
@@ -77,7 +78,15 @@ class Snapshot:
         return False
 
     def remove(self) -> None:
+        """Leaves only links to the folders that were written in, since trackers store paths in full."""
+        root = self.inventory.checkout.root
+        written = self.delivery.written | {Path(link) for link in self._accessed if self._has_changed(link)}
+        names = {path.relative_to(root).parts[0] for path in written if root in path.parents} - {".git"}
         shutil.rmtree(self._folder, ignore_errors=True)
+        for live in filter(Path.is_dir, (root / name for name in names)):
+            with suppress(OSError):
+                self.path_of(root).mkdir(parents=True, exist_ok=True)
+                self.path_of(live).symlink_to(live)
         self._lock.release()
 
     def _fill(self) -> None:
@@ -90,13 +99,29 @@ class Snapshot:
         for folder in (*self.live_top.parents, *(self.live_top / name for name in self.inventory.folders)):
             self.path_of(folder).mkdir(exist_ok=True)
             self._placed[str(folder)] = ()
-        for name in self.inventory.linked:
+        for name in self.inventory.linked - {".git"}:
             self._link(self.live_top / name)
         for name in self.inventory.copied:
             live = self.live_top / name
             self.delivery.may_replace(live, if_unedited=True)
             shutil.copy2(live, self.path_of(live))
             self._mark(live)
+        self._give_git_its_view()
+
+    def _give_git_its_view(self) -> None:
+        """To a trial's git, this is a worktree at the pinned commit, with what was uncommitted."""
+        checkout, own = self.inventory.checkout, self._folder / "git"
+        own.mkdir()
+        (own / "HEAD").write_text(f"{checkout.head}\n")
+        (own / "commondir").write_text(
+            f"{self.live_top / git(self.live_top, 'rev-parse', '--git-common-dir')}\n"
+        )
+        (self.top / ".git").write_text(f"gitdir: {own}\n")
+        self._mark(self.live_top / ".git")
+        git(self.top, "read-tree", "--no-sparse-checkout", "HEAD")
+        # Otherwise git would take links for changes, and comparing a file would count as reading it.
+        unchanged = set(git(self.top, "ls-files", "-z").split("\0")[:-1]) - checkout.modified
+        git(self.top, "update-index", "--skip-worktree", "-z", "--stdin", stdin="\0".join(unchanged))
 
     def _link(self, live: Path) -> None:
         # A link of the user's that leads within the tree must lead within the copy.
@@ -125,13 +150,13 @@ class Snapshot:
 
 
 def _claim_folder(prefix: Path) -> tuple[Path, filelock.BaseFileLock]:
-    """A new folder, locked. Those that nobody holds were left by a runner that was killed."""
+    """A new folder, locked. Those whose lock nobody holds were left by a runner that was killed."""
     home = prefix.parent
     home.mkdir(exist_ok=True)
     with filelock.FileLock(home / "lock"):
-        for other in home.glob(f"{prefix.name}*"):
-            with suppress(filelock.Timeout, OSError), filelock.FileLock(other / "lock", timeout=0):
-                shutil.rmtree(other, ignore_errors=True)
+        for other in home.glob(f"{prefix.name}*/lock"):
+            with suppress(filelock.Timeout, OSError), filelock.FileLock(other, timeout=0):
+                shutil.rmtree(other.parent, ignore_errors=True)
         folder = Path(tempfile.mkdtemp(prefix=prefix.name, dir=home))
         lock = filelock.FileLock(folder / "lock", thread_local=False)
         lock.acquire()

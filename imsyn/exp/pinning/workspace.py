@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from imsyn.core.files import user_path
+from imsyn.core.problems import Failure
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.pinning.digests import Watch
@@ -104,7 +105,7 @@ class Workspace:
         """Whether a copy was made of just what was pinned."""
         try:
             snapshot = Snapshot(self.pin.inventory, self.pin.named)
-        except OSError:  # a file went away, or git's folder is read-only
+        except (OSError, Failure):  # a file went away, or git's folder is read-only
             return False
         if self.pin.tree_watch.changed() or Checkout(self.pin.checkout.root).head != self.pin.code.commit:
             snapshot.remove()
