@@ -13,7 +13,7 @@ def score(arm, lr, seed):
 """
 TASK = "\ndef train(trial): return {'score': score(trial.params['kind'], trial.params['lr'], trial.seed)}"
 EXPERIMENT = """\
-name: runner
+name: demo
 task: task.py:train
 metric: score
 goal: max
@@ -30,7 +30,7 @@ SCRIPT = """
 
     rows = ["arm,lr,seed,kind,score,state"]
     try:
-        with imsyn.run("script", metric="score", goal="max", baseline=sys.argv[1]) as run:
+        with imsyn.run("demo", metric="score", goal="max", baseline=sys.argv[1]) as run:
             for arm, lr, seed in itertools.product(["narrow", "wide", "odd"], [1, 2], [1, 2, 3, 4]):
                 rows.append(f"{arm},{lr},{seed},{arm},,failed")
                 with contextlib.suppress(MemoryError), run.trial(seed, arm, {"kind": arm, "lr": lr}) as trial:
@@ -46,7 +46,7 @@ NOTES = """
     ```
     :::
 """
-IMPORT = ["import", "table.csv", "--name", "import", "--metric", "score", "--goal", "max", "--sweep", "lr"]
+IMPORT = ["import", "table.csv", "--name", "demo", "--metric", "score", "--goal", "max", "--sweep", "lr"]
 
 
 def record_three_ways(lab, baseline, one_fails=False, refused=False):
