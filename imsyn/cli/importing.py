@@ -13,7 +13,8 @@ from imsyn.core.root import find_root
 if TYPE_CHECKING:
     from imsyn.exp.importing.backfill import Backfill, Import
 
-NAMES_SHOWN = 8
+NAMES_SHOWN = 20
+PATHS_SHOWN = 3
 ARMS_SHOWN = 50
 
 
@@ -119,7 +120,7 @@ def _print_account(taken: "Import", about: "Backfill") -> None:
     if found:
         _print_arms(taken)
         metrics = dict.fromkeys([manifest.metric, *(name for trial in found for name in trial.metrics)])
-        click.echo(f"\nMetrics: {_some(list(metrics), 20)}")
+        click.echo(f"\nMetrics: {_some(list(metrics))}")
     if manifest.across:
         click.echo(f"Averaged across: {', '.join(manifest.across)}")
     swept = {name: values for arm in manifest.arms.values() for name, values in arm.sweep.items()}
@@ -138,9 +139,10 @@ def _print_account(taken: "Import", about: "Backfill") -> None:
             remarks[remark].append(trial.where)
     for reason, things in taken.left_out.items():
         if things:
-            click.echo(f"Left out, {reason}: {_some(list(dict.fromkeys(things)))}")
+            most = PATHS_SHOWN if "/" in things[0] else NAMES_SHOWN
+            click.echo(f"Left out, {reason}: {_some(list(dict.fromkeys(things)), most)}")
     for remark, places in remarks.items():
-        click.echo(f"Left out {remark}: {_some(places)}")
+        click.echo(f"Left out {remark}: {_some(places, PATHS_SHOWN)}")
     if taken.namesake and not about.add:
         click.echo(f"{taken.namesake.id} has this name too. To add to it instead, give --add.")
     click.echo()

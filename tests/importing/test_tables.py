@@ -249,6 +249,12 @@ def test_a_history_takes_its_parameters_from_the_table_of_runs(imports):
     assert imported.curve(index=1) == {1: 5, 3: 4}
 
 
+def test_an_exports_experiments_are_arms_and_a_parent_run_is_no_trial(imports):
+    rows = "a1,7,FINISHED,May,1,0.1\nb2,8,FINISHED,May,2,0.1\nc3,8,FINISHED,May,,\n"
+    imported = imports({"t.csv": "run_id,experiment_id,status,start_time,metrics.loss,params.lr\n" + rows})
+    assert imported.trials == [("7", {}, None, 1), ("8", {}, None, 2)]
+
+
 def test_names_that_people_gave_to_runs_are_arms(imports):
     rows = [f"{name},finished,1,0.1,1\n" for name in ("my-base-1", "new-attn-1", "wide_run1", "wide_run2")]
     table = {"t.csv": "Name,State,_step,lr,loss\n" + "".join(rows)}

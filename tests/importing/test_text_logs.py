@@ -90,6 +90,17 @@ def test_arms_from_a_parameter_leave_different_folders_apart(imports):
     assert trials == [("adam", {"path": "cifar"}, None, 0), ("adam", {"path": "mnist"}, None, 1)]
 
 
+@pytest.mark.parametrize("steps", [range(100, 160), [*range(100, 140), *range(120, 160)]])
+@pytest.mark.parametrize(
+    "form", ["step:{0} loss:{1}", " step={0} top{2}=1 loss={1},000", "loss:{1} x:nan iter {0}"]
+)
+def test_runs_of_like_lines_are_read_as_single_lines_are(imports, monkeypatch, steps, form):
+    log = {"a.log": "".join(form.format(step, 900 - n, n % 2) + "\r\n" for n, step in enumerate(steps))}
+    by_columns = imports(log)
+    monkeypatch.setattr("imsyn.exp.importing.pairs.LINES_FOR_A_RUN", 1000)
+    assert by_columns.rows("curve") == imports(log).rows("curve") and len(by_columns.curve()) == 60
+
+
 def test_a_very_long_curve_keeps_its_round_steps_its_best_and_its_last(imports, monkeypatch):
     monkeypatch.setattr("imsyn.exp.importing.readers.text_log.MAX_VALUES", 100)
     monkeypatch.setattr("imsyn.exp.importing.readers.text_log.BYTES_FOR_WORKERS", 0)

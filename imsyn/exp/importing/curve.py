@@ -27,6 +27,12 @@ class Curve:
             steps.append(step)
             values.append(value)
 
+    def extend(self, steps: list[float], columns: dict[str, list[float | None]]) -> None:
+        """`add`, for many steps that rise from those it has."""
+        for name, values in columns.items():
+            self.series[name][0].extend(steps)
+            self.series[name][1].extend(values)
+
     def purge(self, step: float) -> None:
         """Forget every metric from this step on."""
         for name, (steps, values) in list(self.series.items()):

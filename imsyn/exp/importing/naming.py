@@ -38,7 +38,11 @@ def name_trials(trials: list[FoundTrial], sources: list[Path], reading: Reading)
     several_groups = len({trial.group for trial in trials}) > 1
     for trial, path, run_name in zip(trials, paths, run_names, strict=True):
         place, name = by_path[path], by_name[run_name]
-        is_arm = names_are_arms and not trial.arm and name.label not in place.label
+        is_arm = (
+            names_are_arms
+            and not trial.arm
+            and name.label not in (*place.label.split("/"), trial.group * several_groups)
+        )
         parts = [place.label, trial.group * several_groups, name.label * is_arm]
         _describe(trial, "/".join(filter(None, parts)), [place, name])
         if not (trial.arm or trial.params) and trial.seed is None:  # nothing says that it repeats another

@@ -1,9 +1,10 @@
 """Reads a log's line as a command's output is read, and also its `name:value` and `name=value` pairs."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from imsyn.core.yamlfile import read_scalar
 from imsyn.exp.importing.vocabulary import COUNTERS, find_name
@@ -13,6 +14,7 @@ from imsyn.record.manifest import Params
 from imsyn.record.trials import Metrics
 
 MAX_FORMS = 10_000
+LINES_FOR_A_RUN = 16
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _HELD_OUT = "validation|valid|val|eval|test|dev"
 # Words that belong to the name after them, as in `best val loss: 0.3`.
@@ -60,6 +62,19 @@ class LogLineReader(MetricReader):
             self.unreadable[self.main_metric] = f"`{unreadable}` is not a number"
         return dict(zip(names(line), map(to_number, numbers(line))))  # noqa: B905
 
+    def read_columns(self, lines: list[str]) -> dict[str, list[Any]]:
+        """Each pair's values in lines of the form just read. Empty if they need reading one by one."""
+        first = lines[0].strip()
+        form = self._forms.get(first.encode().translate(_DIGITS_ALIKE))
+        if not form or self.patterns or re.search("[{\x1b'\"]", first):
+            return {}
+        stripped = list(map(str.strip, lines))
+        names = form.names(first)
+        if any(map(names.__ne__, map(form.names, stripped))):
+            return {}
+        columns = zip(*map(form.numbers, stripped), strict=True)
+        return {name: list(map(form.to_number, texts)) for name, texts in zip(names, columns, strict=True)}
+
     def _form_of(self, line: str) -> _Form:
         metric = self.main_metric
         pairs = [pair for pair in _PAIR.finditer(line) if self._names[pair[1]] not in self.patterns]
@@ -85,6 +100,16 @@ class LogLineReader(MetricReader):
         """The pairs of a line in which a program says how it was set up."""
         words = ((written, _WORD.match(text)) for written, text in _ANY_VALUE.findall(line))
         return {self._names[written]: read_scalar(word[1]) for written, word in words if word}
+
+
+def runs_of_one_form(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """The start and end of each long stretch of lines that differ only in their digits."""
+    start = 0
+    for _, alike in groupby("".join(lines).encode().translate(_DIGITS_ALIKE).splitlines()):
+        end = start + len(list(alike))
+        if end - start >= LINES_FOR_A_RUN:
+            yield start, end
+        start = end
 
 
 def _cutter(spans: list[slice]) -> Callable[[str], Sequence[str]]:

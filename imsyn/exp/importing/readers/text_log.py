@@ -1,5 +1,6 @@
 """Text logs, a file for each trial. They can be far larger than memory, so each is read as a stream."""
 
+import operator
 import os
 import re
 from collections import Counter, deque
@@ -8,12 +9,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from imsyn.core.problems import Failure, error
 from imsyn.exp.importing.curve import Curve, plain_step
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
-from imsyn.exp.importing.pairs import LogLineReader
+from imsyn.exp.importing.pairs import LogLineReader, runs_of_one_form
 from imsyn.exp.importing.vocabulary import COUNTERS, is_bookkeeping, is_setting
 from imsyn.record.trials import Metrics
 
@@ -95,6 +96,7 @@ class _Log:
         self.curve = Curve()
         self.step: float | None = None
         self.step_before: float | None = None
+        self.after_return = False
         self.counted_on = ""  # the last line that gave a step
         self.epoch: float | None = None  # as of that line
         self.ending: deque[str] = deque(maxlen=200)  # the last lines that gave no value
@@ -125,13 +127,34 @@ class _Log:
         self.ending += lines
 
     def read_block(self, lines: list[str], lines_before: int) -> None:
-        """This loop is most of an import's time, so it looks little up."""
-        read_line, latest, after_return = self.reader.read_line, self.reader.latest, False
+        """Between its first line and its last, a run of one form is read by columns, which is much faster."""
+        done = 0
+        for start, end in runs_of_one_form(lines):
+            self.read_lines(lines[done : start + 1], lines_before + done)
+            done = (
+                end - 1
+                if self.add_columns(self.reader.read_columns(lines[start + 1 : end - 1]))
+                else start + 1
+            )
+        self.read_lines(lines[done:], lines_before + done)
+
+    def add_columns(self, columns: dict[str, list[Any]]) -> bool:
+        """Only if their steps go on rising."""
+        steps: list[Any] = [self.step, *columns.pop(self.counter or "", [None])]
+        if None in steps or not all(map(operator.lt, steps, steps[1:])):
+            return False
+        self.curve.extend(steps[1:], columns)
+        self.step = steps[-1]
+        return True
+
+    def read_lines(self, lines: list[str], lines_before: int) -> None:
+        """This loop is much of an import's time, so it looks little up."""
+        read_line, latest = self.reader.read_line, self.reader.latest
         counter, metric, ending, add = self.counter or "", self.metric, self.ending, self.curve.add
         for number, line in enumerate(lines, lines_before + 1):
-            if not (rows := read_line(line, after_return)):
+            if not (rows := read_line(line, self.after_return)):
                 ending.append(line)
-            after_return = line[-1] == "\r"
+            self.after_return = line[-1] == "\r"
             for row in rows:
                 step, before = row.pop(counter, None), self.step
                 if step is not None and (

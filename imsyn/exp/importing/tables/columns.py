@@ -40,6 +40,7 @@ class Columns:
         self.commit = self._take_any("tags.mlflow.source.git.commit", "commit")
         self.name, self.ids = self._take_any(*_RUN_NAMES), self._take_ids()
         is_export = self._is_export()
+        self.group = self._take_any("group", "experiment_name", "experiment_id") if is_export else None
         self.counters = self._take_counters(options.step or table.counter, is_export)
         self.example = self._take(options.example) if options.example else None
         if self.example is None and not self.counters:

@@ -40,7 +40,15 @@ def read_table(file: Path, reading: Reading) -> list[FoundTrial]:
         trial.is_row = len(trials) > 1 or bool(trial.arm or trial.name) or trial.seed is not None
     _check_spelling(columns, trials)
     raise_if_errors(columns.problems[:PROBLEMS_SHOWN])
-    return trials
+    empty = set(filter(_is_empty_run, trials)) if columns.status is not None else set()
+    reading.leave_out("with no parameters or results", *(trial.where for trial in trials if trial in empty))
+    return [trial for trial in trials if trial not in empty]
+
+
+def _is_empty_run(trial: FoundTrial) -> bool:
+    """As the parent of a tracker's nested runs is."""
+    described = trial.arm or trial.params or trial.unsure or trial.seed is not None
+    return not (described or trial.error or trial.curve) and set(trial.metrics.values()) <= {None}
 
 
 def read_history(file: Path, reading: Reading) -> FoundTrial:
@@ -81,6 +89,7 @@ def _describe(columns: Columns, rows: list[Row]) -> FoundTrial:
     trial.arm = "" if columns.arm is None else value_text(cells[columns.arm])
     trial.seed = None if columns.seed is None else int(columns.number(rows[0], columns.seed) or 0)
     trial.name, trial.id = text(columns.name), " ".join(map(text, columns.ids))
+    trial.group = text(columns.group)
     trial.params = shared([*columns.sweep, *columns.parameters])
     trial.params |= {names[index]: value_text(cells[index]) for index in columns.named}
     trial.unsure = shared([i for i in columns.unsure if columns.example is None or is_setting(names[i])])
