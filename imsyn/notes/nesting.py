@@ -108,17 +108,25 @@ class _Nester:
                 return
             else:
                 _leave_as_text(tag, "closes nothing")
-        elif len(tags) >= _MAX_OPEN or (name in BLOCKS and not self._make_room_for(name)):
+        elif len(tags) >= _MAX_OPEN or not self._fits(tag):
             _leave_as_text(tag, "can't stand here")
         elif shape == "opening":
             tags.append(tag)
         self.tokens.append(tag)
+
+    def _fits(self, tag: Token) -> bool:
+        if tag.meta["name"] in ("p", "div") and self._innermost(_HEADINGS) is not None:
+            tag.meta["shown_as"] = "span"  # many READMEs open so
+            return True
+        return tag.meta["name"] not in BLOCKS or self._make_room_for(tag.meta["name"])
 
     def _make_room_for(self, name: str) -> bool:
         if not self.holds_blocks or (
             self.markdown and not self.markdown[-1].block and not self.markdown[-1].map
         ):
             return False
+        if (heading := self._innermost(_HEADINGS)) is not None:
+            self._end_tags_from(heading)
         index = self._innermost(_PARENTS.get(name, _HOLDS_BLOCKS))
         if name in _PARENTS:
             if index is None:

@@ -245,6 +245,12 @@ PIECES = [
     ],
     *[
         "<script>",
+        "<a href=",
+        "<div>",
+        "</div>",
+        "<!--",
+        "-->",
+        "\\(",
         "<img src=x onerror=alert(1)>",
         '" onmouseover="alert(1)',
         "javascript:alert(1)",
@@ -263,3 +269,19 @@ def test_any_text_gives_a_page_or_a_message_and_never_markup(lab, notes, with_fr
         assert tag.name != "script"
         assert not any(name.startswith("on") for name in tag.attrs)
         assert not tag.get("href", "").lower().startswith("javascript:")
+
+
+def test_the_site_s_macros_hold_on_every_page_and_a_page_s_on_that_one(lab):
+    lab.write("site_src/site.yaml", "title: Lab\nsearch: false\nmacros: |\n  \\newcommand{\\loss}{L}\n")
+    lab.write("site_src/a.md", r"$\renewcommand{\loss}{M} \loss$")
+    assert text(lab.page_of(r"$\loss$").math) == "L" and text(lab.page("a.html").math) == "M"
+    lab.edit("site_src/site.yaml", "{L}", "{N}")
+    assert text(lab.page("demo").math) == "N"
+
+
+def test_a_page_says_its_language_and_is_described_in_it(lab):
+    lab.write("site_src/site.yaml", "title: Lab\nsearch: false\nlang: de\n")
+    lab.write("site_src/a.md", "---\nlang: zh-Hans\n---\n" + "这是结论。" * 100)
+    page = lab.page("a.html")
+    assert (page.main["lang"], lab.page_of("Worte").main["lang"]) == ("zh-Hans", "de")
+    assert 200 < len(page.select_one("meta[name=description]")["content"]) < 225

@@ -61,8 +61,9 @@ class Editor:
         return self.rng.choice(
             [
                 *(f"@{{a{other}}}", f"@{{~a{other}}}", f"@{{r{other}}}", f"@{{c{other}|words}}", "@{topic}"),
-                *(f'{{{{ mean(run="r{other}", arm="main") }}}}', "[@work]", "0.5 ±0.1", "0.25"),
+                *(f'{{{{ mean(run="r{other}", arm="main") }}}}', "[@work]", "@work", "0.5 ±0.1", "0.25"),
                 *(f"![x](../../{self.folders[other]}/images/x.png)", "![a](../../figures/a.png)"),
+                *("\n\n![t](../../figures/t.csv)\n\n", "[Hers]{by=lead}", "$\\loss$", "<!-- private -->"),
             ]
         )
 
@@ -155,6 +156,7 @@ class Editor:
 
     def edit_figure(self, _=None):
         self.lab.write("figures/a.png", self.rng.randbytes(4))
+        self.lab.write("figures/t.csv", f"a,b\n1,{self.rng.randrange(9)}\n")
 
     def edit_folder_name(self, number):
         old, self.folders[number] = self.folders[number], self.folders[number] + "x"
@@ -182,6 +184,8 @@ class Editor:
     def edit_settings(self, _=None):
         optional = ["by: llm\n", "url: https://example.org\n", "repo: https://github.com/example/other\n"]
         chosen = "".join(line for line in optional if self.rng.random() < 0.3)
+        number = self.rng.randrange(2)
+        chosen += f"writers: {{lead: {{name: Lead {number}}}}}\nmacros: \\def\\loss{{L_{number}}}\n"
         search = self.rng.random() < 0.4
         self.lab.write(
             "site_src/site.yaml", f"title: Lab {self.rng.randrange(2)}\nsearch: {search}\n{chosen}"

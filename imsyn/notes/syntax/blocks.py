@@ -83,7 +83,7 @@ def _read_opening(text: str, settings: Settings) -> Opening:
         if name not in KINDS:
             message = f"`{word}` is not a kind of block" if word else "the block has no kind"
             opening.errors.append(Mistake(message, suggest(name, [*KINDS, *writers, "note", "warning"])))
-            opening.kind = "background"
+            opening.kind = "background" if title or attributes else "passage"  # or a misspelt writer
     if _has_loose_attribute(opening.title, writers):
         opening.errors.append(Mistake("attributes stand in one pair of braces that ends the line", ""))
     if opening.errors:

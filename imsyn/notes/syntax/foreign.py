@@ -12,6 +12,7 @@ _BY_FIRST_CHARACTER = {
     "[": (re.compile(r"(?<![\w\]])\[\[[^\W\d][^\[\],\n]{0,200}\]\](?![({])"), "a wiki link", "`@{anchor}`"),
     "!": (re.compile(r"\A!!! +[a-z]+"), "MkDocs's admonition", "`> [!NOTE]`"),
     "+": (re.compile(r"\A\+[-=:]{3,}\+"), "a grid table", "a table with bars"),
+    "@": (re.compile(r"(?<!\w)@(?:fig|tbl|sec)[-:]\w"), "Quarto's cross-reference", "`[words](#its-id)`"),
     "\\": (re.compile(r"\\cite[pt]?(?=[{\[])"), "LaTeX's citation", "`[@key]`"),
 }
 _COLUMN_RULES = re.compile(r"-{3,}+(?: ++-{3,}+)++ *\n(?=[ \t]*\S)")

@@ -15,8 +15,7 @@ from imsyn.core.problems import Mistake
 from imsyn.notes.attributes import read_attributes
 from imsyn.notes.builder import Builder, Syntax
 from imsyn.notes.media import medium_of
-from imsyn.notes.text import plain_text
-from imsyn.notes.tree import By, Element, Image, Link, Node, Text, is_local
+from imsyn.notes.tree import By, Element, Image, Link, Node, Text, is_local, walk
 
 _WITH_SPACES = re.compile(
     r"!\[(?P<words>[^\[\]]{0,1000})\]"
@@ -110,7 +109,8 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
     caption = builder.convert(words, writer)
     description = "".join(child.content or " " * (not child.nesting) for child in words)
     given["alt"] = given.get("fig-alt") or given.get("alt") or description
-    by: By = "llm" if plain_text(caption).has_llm_text else writer.by  # an attribute can't mark its spans
+    # An attribute can't mark its spans.
+    by: By = "llm" if any(node.by == "llm" for node in walk(caption)) else writer.by
     as_table = "may_be_table" in token.meta
     shown, anchor = embedded(builder, by, address, given, as_table), builder.anchor(given.get("id"))
     if not (is_figure and isinstance(shown, Image)):

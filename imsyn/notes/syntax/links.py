@@ -1,9 +1,28 @@
 """`[words](address)`."""
 
+import re
+
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from imsyn.notes.builder import Builder, Syntax
 from imsyn.notes.tree import Link, Node
+
+_STYLING = re.compile(r"""\{:?(?:\s*(?:\.(?!llm)[\w-]+|(?:target|rel)=["']?\w+["']?))+\s*\}""")
+
+
+def _styling_rule(state: StateInline, silent: bool) -> bool:
+    """Pandoc's `{.external target=_blank}`, after a link or code, is for another site's theme."""
+    if (
+        silent
+        or state.pending
+        or not state.tokens
+        or state.tokens[-1].type not in ("link_close", "code_inline")
+    ):
+        return False
+    if braces := _STYLING.match(state.src, state.pos, state.posMax):
+        state.pos = braces.end()
+    return bool(braces)
 
 
 def link(builder: Builder, address: str, attributes: dict[str, str]) -> Link:
@@ -18,4 +37,4 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
     return [link(builder, attributes.pop("href"), attributes)]
 
 
-SYNTAX = Syntax(converters={"link_open": _convert})
+SYNTAX = Syntax(converters={"link_open": _convert}, inline_rules={"{": _styling_rule})

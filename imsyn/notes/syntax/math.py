@@ -37,6 +37,7 @@ _REFERENCE = re.compile(r"\\(?P<command>eqref|ref)\{(?P<label>[^{}]{1,200})\}")
 _CROSS_REFERENCE = re.compile(r"(?<!\w)@(?P<label>eq[-:][\w.:-]*\w)")
 _LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]|(?<!\\)[\^=]|(?<!\\)(?<![A-Za-z]{2})_")
 _SHELL_VARIABLE = re.compile(r"\{?[A-Z][A-Z_]+\}?(?:[/:][\w./-]*)")
+_PRICE_THEN_MATH = re.compile(r"\$\d[^$\\\s]*+\s[^$\\]*+\$[\\A-Za-z]")  # as in `$5 ($x$)`
 _SPAN_END = re.compile(r"\]\{\s*by\s*=", re.IGNORECASE)
 
 
@@ -49,6 +50,8 @@ def dollar_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
         return match
     if latex[0].isspace() or latex[-1].isspace():
         is_math = latex[0].isspace() and latex[-1].isspace() and bool(re.search(r"\\[A-Za-z]|\^|_\{", latex))
+    elif _PRICE_THEN_MATH.match(text, start, limit):
+        is_math = False
     elif text[start - 1 : start].isdigit() or text[match.end() : match.end() + 1].isdigit():
         is_math = bool(_LOOKS_LIKE_TEX.search(latex)) or not re.search(r"[\d\s]", latex)
     else:

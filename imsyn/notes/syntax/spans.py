@@ -43,12 +43,11 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
         builder.complain(mistake)
     writer = builder.writer_called(meta.get("by"))
     builder.document.credit(writer)
-    signed = signature(writer, builder.writer, line)
-    children = builder.children(writer) + signed
+    children = builder.children(writer) + signature(writer, builder.writer, line)
     if "source" in meta:
         return [Borrowed(writer.by, line, children, meta["source"].lstrip("@"))]
     attributes = {name: meta[name] for name in ("lang", "dir") if name in meta}
-    if classes := [name[1:] for name in _CLASSES if name in meta] + ["signed"] * len(signed):
+    if classes := [name[1:] for name in _CLASSES if name in meta]:
         attributes["class"] = " ".join(classes)
     return [Element(writer.by, line, children, "span", attributes)]
 

@@ -13,14 +13,15 @@ from imsyn.notes.syntax.math import backslash_math_at, dollar_math_at
 from imsyn.notes.tree import Element, Node
 
 _HIDDEN_BAR = "\0"  # markdown-it has replaced any that the file had
-_RULE = re.compile(r"[ \t>]*+(?=[^\n]*-)[-:| \t]++")
+_RULE = re.compile(r"[ \t>]*+(?=.*-)(?=.*\|)[-:| \t]++")
+_ENDS_A_TABLE = re.compile(r"[ \t>]*+(?:$|#+ |:::|```)")
 _BAR = re.compile(r"(?<!\\)\|")
 _MAY_HOLD_A_BAR = re.compile(r"(?P<other>(?<!`)(`++)[^`]++\2|@\{[^{}]*+\}|\{\{[^{}]*+\}\})|\\.|\$")
 
 
 class _Rows(NamedTuple):
     text: str  # the file's, with those bars hidden that part no cells
-    too_long: set[int]
+    cells: dict[int, int]  # by line, up to the last that holds anything
 
 
 def _plugin(md: MarkdownIt) -> None:
@@ -41,18 +42,17 @@ def _rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def _read_rows(text: str) -> _Rows:
-    lines, too_long, columns = text.split("\n"), set(), 0
+    lines, cells, columns = text.split("\n"), {}, 0
     for index, line in enumerate(lines):
-        if not line.strip(" \t>"):
+        if _ENDS_A_TABLE.match(line):
             columns = 0
         elif not columns and index + 1 < len(lines) and _RULE.fullmatch(lines[index + 1]):
             columns = _count_cells(lines[index + 1])
         if columns:
             # In `| cost, $|$x$ |` the bar is meant, and only the count of cells can tell.
             lines[index] = _with_bars_hidden(line, plain_ones_too=_count_cells(line) > columns)
-            if _count_cells(lines[index].rstrip("| \t")) > columns:
-                too_long.add(index)
-    return _Rows("\n".join(lines), too_long)
+            cells[index] = _count_cells(lines[index].rstrip("| \t"))
+    return _Rows("\n".join(lines), cells)
 
 
 def _count_cells(line: str) -> int:
@@ -81,10 +81,12 @@ def _convert(builder: Builder, _: Token) -> list[Node]:
 
 
 def _convert_row(builder: Builder, token: Token) -> list[Node]:
-    if token.map and token.map[0] in builder.env[__name__].too_long:
+    row = Element(builder.by, builder.line, builder.children(), "tr")
+    is_body = any(isinstance(cell, Element) and cell.tag == "td" for cell in row.children)
+    if is_body and token.map and builder.env[__name__].cells.get(token.map[0], 0) > len(row.children):
         hint = "Write `\\|` for a bar within a cell, or add a column."
-        builder.complain(Mistake("this row has more cells than the table has columns", hint))
-    return [Element(builder.by, builder.line, builder.children(), "tr")]
+        builder.complain(Mistake("this row has more cells than the table has columns", hint), row.line)
+    return [row]
 
 
 SYNTAX = Syntax(_plugin, {"table_open": _convert, "tr_open": _convert_row}, only_if={"table": r"\|"})

@@ -94,7 +94,7 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
         attributes["style"] = f"text-align:{align}"
     children = builder.children() if token.nesting else []
     tag = tag_for(builder, name) if re.fullmatch(r"h\d", name) else _RENAMED.get(name, name)
-    element = Element(by, line, children, tag, attributes)
+    element = Element(by, line, children, token.meta.get("shown_as", tag), attributes)
     return [*anchor, scrolling(element) if tag == "table" else element]
 
 

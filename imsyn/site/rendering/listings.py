@@ -104,7 +104,8 @@ def _hypotheses(step: Step, _preview: bool) -> None:
 
 def _graph(step: Step, _preview: bool) -> None:
     """Its data is a script and not JSON, because only scripts load on a page opened from disk."""
-    titles = {source.id: step.get(QUOTES, place_of(source.path)).text for source in investigations(step)}
+    quotes = {source.id: step.get(QUOTES, place_of(source.path)) for source in investigations(step)}
+    titles = {name: quote.text + " (LLM-drafted)" * quote.has_llm_text for name, quote in quotes.items()}
     pages = ",\n".join(step.gather(IN_GRAPH))
     script = f'window.imsynGraph={{"investigations":{json.dumps(titles)},"pages":[\n{pages}]}};\n'
     step.make("graph-data.js", script.encode())
