@@ -11,7 +11,6 @@ import msgspec
 from imsyn.core.problems import Problem, error, raise_if_errors
 from imsyn.record.labels import count_text
 from imsyn.site.checking.pages import CHECK_PAGE
-from imsyn.site.checking.runs import CHECK_RUN
 from imsyn.site.checking.static import PUBLISH_STATIC
 from imsyn.site.engine.disk import signature_of
 from imsyn.site.engine.engine import Engine, Phase, Sink
@@ -30,6 +29,7 @@ from imsyn.site.rendering.entries import SUM_UP
 from imsyn.site.rendering.examples import RENDER_EXAMPLES
 from imsyn.site.rendering.listings import LISTINGS
 from imsyn.site.rendering.pages import RENDER_PAGE
+from imsyn.site.runs.check import CHECK_RUN
 from imsyn.site.search.index import DIVIDE_FOR_SEARCH, INDEX_PART
 
 Result = TypeVar("Result")

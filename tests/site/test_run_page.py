@@ -174,3 +174,8 @@ def test_a_page_stays_small_however_many_trials_it_has(lab):
     files = lab.built()
     loaded = ["runs/demo/index.html", "static/theme.css", "static/site.js", "static/previews.js"]
     assert sum(len(gzip.compress(files[name])) for name in loaded) < 100_000
+
+
+def test_a_parameter_may_be_any_whole_number(lab):
+    lab.record("demo", arms={"main": {2**100: [1.0, 2.0]}})
+    assert str(2**100) in text(lab.page("demo").find(id="_setup"))

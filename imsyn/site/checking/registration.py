@@ -9,8 +9,8 @@ from imsyn.notes.tree import Block
 from imsyn.record.manifest import Manifest
 from imsyn.site.checking.findings import Pinned
 from imsyn.site.checking.names import Names
-from imsyn.site.checking.runs import published_manifest
 from imsyn.site.reading.registration import RUN_NAME, History, Registration
+from imsyn.site.reading.trials import published_manifest
 from imsyn.stats.verdicts import BlockVerdict
 
 

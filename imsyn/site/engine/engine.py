@@ -16,7 +16,7 @@ from msgspec import DecodeError, Struct, msgpack, structs
 
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.site.engine.disk import UNKNOWN, Sight, signature_of
-from imsyn.site.engine.facts import Facts, Index, Table, Value
+from imsyn.site.engine.facts import Facts, Index, Table, Value, encode
 from imsyn.site.engine.parallel import MAX_PROCESSES, parallel_map
 from imsyn.site.engine.step import Files, Rule, Step
 from imsyn.site.engine.store import Store
@@ -101,7 +101,7 @@ class Engine:
         return Step(self.root, self._facts, self._shared)
 
     def state(self, table: Table[Value], key: str, value: Value) -> None:
-        self._restate(table.fact(key), _OUTSIDE, msgpack.encode(value))
+        self._restate(table.fact(key), _OUTSIDE, encode(value))
 
     def reports(self) -> list[Report]:
         """Those of the steps that are up to date."""

@@ -4,12 +4,23 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, json, msgpack
 
 from imsyn.site.engine.store import Store
 
 Value = TypeVar("Value")
 Whole = TypeVar("Whole")
+
+
+_AS_JSON = b"\xc1"  # the one byte that MessagePack never begins with
+_encoder = msgpack.Encoder()
+
+
+def encode(value: object) -> bytes:
+    try:
+        return _encoder.encode(value)
+    except OverflowError:  # a parameter or a seed of more than 64 bits
+        return _AS_JSON + json.encode(value)
 
 
 class Table(Generic[Value]):
@@ -23,7 +34,12 @@ class Table(Generic[Value]):
         return f"{self.name} {key}"
 
     def decode(self, stated: list[bytes]) -> Any:
-        return self.decoder.decode(stated[0]) if stated else None
+        return self.decode_one(stated[0]) if stated else None
+
+    def decode_one(self, encoded: bytes) -> Value:
+        if encoded.startswith(_AS_JSON):
+            return json.decode(encoded.removeprefix(_AS_JSON), type=self.kind)
+        return self.decoder.decode(encoded)
 
     @cached_property
     def decoder(self) -> "msgpack.Decoder[Value]":
@@ -38,7 +54,7 @@ class Index(Table[Value], Generic[Value, Whole]):
         self.combine = combine
 
     def decode(self, stated: list[bytes]) -> Whole:
-        return self.combine(list(map(self.decoder.decode, stated)))
+        return self.combine(list(map(self.decode_one, stated)))
 
 
 class _Record(Struct, array_like=True, gc=False):
@@ -119,7 +135,7 @@ class Facts:
 
     def unsaved(self) -> tuple[Iterator[tuple[str, bytes]], set[str]]:
         """The records to write, and those to remove."""
-        records, encode = self._records, msgpack.Encoder().encode
+        records = self._records
         unused = {fact for fact in self._unsaved if records[fact] == _UNUSED}
         return (
             (fact, encode(records[fact].for_storing())) for fact in sorted(self._unsaved - unused)

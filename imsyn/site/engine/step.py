@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import msgpack
-
 from imsyn.core.files import is_visible
 from imsyn.core.problems import Failure, Problem, error
 from imsyn.site.engine.disk import AS_LINK, MISSING, Sight, listing, look_at
-from imsyn.site.engine.facts import Facts, Index, Table, Value, Whole
+from imsyn.site.engine.facts import Facts, Index, Table, Value, Whole, encode
 
 # A file of the site: its bytes, the file to copy, or a function that gives the bytes if they are wanted.
 Content = bytes | Path | Callable[[], bytes]
@@ -19,8 +17,6 @@ Files = dict[str, Content]  # by path in the site
 Shared = TypeVar("Shared")
 
 SHARED_AT_ONCE = 64
-
-_encode = msgpack.Encoder().encode
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +59,7 @@ class Step:
         return self._facts.value(index, fact)  # type: ignore[no-any-return]
 
     def state(self, table: Table[Value], key: str, value: Value) -> None:
-        self.stated[table.fact(key)] = _encode(value)
+        self.stated[table.fact(key)] = encode(value)
 
     def make(self, url: str, content: Content) -> None:
         if isinstance(content, Path):

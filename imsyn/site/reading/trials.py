@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import structs
+
 from imsyn.record.folder import RunFolder
-from imsyn.record.manifest import read_manifest
+from imsyn.record.manifest import Code, Manifest, read_manifest
 from imsyn.record.results import Results
 from imsyn.record.trials import read_trials
 from imsyn.site.engine.step import Step
+from imsyn.site.reading.config import CONFIG
 from imsyn.site.reading.sources import Source
 
 
@@ -27,3 +30,15 @@ def results_of(step: Step, run: Source) -> Results:
         return Results(read_manifest(folder.manifest), read_trials(folder.metrics), locate)
 
     return step.share(run.path, load)
+
+
+def published_manifest(step: Step, manifest: Manifest) -> Manifest:
+    """With the repository that site.yaml names, in place of the one that the run recorded."""
+    if not (repo := step.get(CONFIG).repo):
+        return manifest
+
+    def there(code: Code | None) -> Code | None:
+        return code and structs.replace(code, repo=repo)
+
+    history = [structs.replace(event, code=there(event.code)) for event in manifest.history]
+    return structs.replace(manifest, code=there(manifest.code), history=history)

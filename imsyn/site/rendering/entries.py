@@ -12,12 +12,12 @@ from markupsafe import Markup
 from msgspec import Struct, structs
 
 from imsyn.site.checking.findings import CHECKED, QUOTES, REFERRERS, Checked, Claim, Quote
-from imsyn.site.checking.runs import RUNS, RunSummary
 from imsyn.site.engine.facts import Index, Table
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import CONFIG, Config
 from imsyn.site.reading.outline import SHOWN, Outline, place_of
 from imsyn.site.rendering.theme import load_template
+from imsyn.site.runs.check import RUNS, RunSummary
 
 CLAIM_KINDS = ("hypothesis", "result", "conclusion")
 CONCLUSIONS_KEPT = 5

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from imsyn.charts.disagreements import Example, Wins
-from imsyn.site.checking.examples import DISAGREEMENTS, RunDisagreements, wins_url
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.rendering.frame import View, make_page
+from imsyn.site.runs.examples import DISAGREEMENTS, RunDisagreements, wins_url
 
 EXAMPLES_ON_A_PAGE = 50
 

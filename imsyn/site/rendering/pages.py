@@ -3,25 +3,26 @@
 from dataclasses import dataclass
 from datetime import date
 
+from msgspec import structs
+
 from imsyn.notes.document import Document
 from imsyn.notes.text import word_ends
 from imsyn.notes.titles import first_paragraph
 from imsyn.notes.tree import Block
-from imsyn.site.checking.attachments import ATTACHMENTS, Attachments
-from imsyn.site.checking.examples import WINS, WinsTable
 from imsyn.site.checking.findings import CHECKED, Quote
-from imsyn.site.checking.runs import RUNS, TABLES, published_manifest
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import CONFIG
 from imsyn.site.reading.outline import SHOWN, Outline
 from imsyn.site.reading.pages import NOTES
-from imsyn.site.reading.trials import results_of
 from imsyn.site.rendering.frame import View, make_page
 from imsyn.site.rendering.investigations import Home, Investigation, lineage, view_home, view_investigation
 from imsyn.site.rendering.notes_view import NotesView, NotesViewer
 from imsyn.site.rendering.prose import ProseRenderer
-from imsyn.site.rendering.record_view import RecordView, view_record
-from imsyn.site.rendering.replicate_view import ReplicateView, view_replicate
+from imsyn.site.runs.attachments import Attachments
+from imsyn.site.runs.check import RUN_VIEWS, RUNS
+from imsyn.site.runs.examples import WinsTable
+from imsyn.site.runs.record_view import RecordView
+from imsyn.site.runs.replicate_view import ReplicateView
 from imsyn.site.search.text import SEARCH_TEXT, searchable
 
 DESCRIPTION_LENGTH = 220
@@ -94,17 +95,8 @@ def _run_page(step: Step, page: Outline, notes: NotesPage) -> RunPage | None:
     path = page.source.path
     if (run := step.find(RUNS, path)) is None:
         return None
-    results, attachments = results_of(step, page.source), step.get(ATTACHMENTS, path)
-    manifest = published_manifest(step, results.manifest)
-    return RunPage(
-        **vars(notes),
-        id=page.source.id,
-        status=run.status,
-        record=view_record(results, manifest, step.get(TABLES, path)),
-        replicate=view_replicate(results, manifest, attachments.has_experiment),
-        attachments=attachments,
-        wins=step.find(WINS, path),
-    )
+    views = structs.asdict(step.get(RUN_VIEWS, path))
+    return RunPage(**vars(notes), **views, id=page.source.id, status=run.status)
 
 
 def _description(document: Document, prose: ProseRenderer) -> str:

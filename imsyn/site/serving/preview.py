@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from imsyn.core.problems import Failure, Problem
-from imsyn.site.checking.examples import WINS
 from imsyn.site.engine.step import Files
 from imsyn.site.notebook import INDEX, RENDER, Notebook
 from imsyn.site.reading.outline import AT_URL
 from imsyn.site.rendering.examples import RENDER_EXAMPLES
 from imsyn.site.rendering.listings import LISTINGS
 from imsyn.site.rendering.pages import RENDER_PAGE
+from imsyn.site.runs.examples import DISAGREEMENTS
 from imsyn.site.search.index import INDEX_PART, LIST_OF_PARTS
 
 STEPS_KEPT = 16
@@ -102,7 +102,7 @@ class Preview:
     def _possible_makers(self, url: str) -> list[str]:
         """A step that has not run yet is known by what it would make."""
         steps = [RENDER_PAGE.step(page.source.path) for page in self._engine.reader().gather(AT_URL, url)]
-        if self._engine.reader().find(WINS, run := url.rpartition("/examples/")[0]):
+        if self._engine.reader().find(DISAGREEMENTS, run := url.rpartition("/examples/")[0]):
             steps.append(RENDER_EXAMPLES.step(run))
         steps += (rule.step("") for urls, rule in LISTINGS.items() if url in urls)
         steps += (

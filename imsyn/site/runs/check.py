@@ -3,25 +3,27 @@
 from datetime import datetime
 from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from imsyn.charts.results_table import ResultsTable, results_table
 from imsyn.core.problems import Mistake, error
 from imsyn.record.folder import RunFolder
-from imsyn.record.manifest import Code, Manifest, encode_manifest
+from imsyn.record.manifest import encode_manifest
 from imsyn.record.provenance import stale_figures
 from imsyn.record.results import Results
 from imsyn.record.rules import split_baseline
-from imsyn.site.checking.attachments import ATTACHMENTS, public_files, view_attachments
-from imsyn.site.checking.examples import state_disagreements
-from imsyn.site.checking.exports import results_csv, results_json
 from imsyn.site.checking.findings import WEAKNESSES, Weakness
 from imsyn.site.checking.names import Names
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Content, Rule, Step
-from imsyn.site.reading.config import CONFIG, PREVIEW
+from imsyn.site.reading.config import PREVIEW
 from imsyn.site.reading.outline import OUTLINES, Outline, place_of
-from imsyn.site.reading.trials import results_of
+from imsyn.site.reading.trials import published_manifest, results_of
+from imsyn.site.runs.attachments import Attachments, public_files, view_attachments
+from imsyn.site.runs.examples import WinsTable, state_disagreements
+from imsyn.site.runs.exports import results_csv, results_json
+from imsyn.site.runs.record_view import RecordView, view_record
+from imsyn.site.runs.replicate_view import ReplicateView, view_replicate
 from imsyn.stats.selection import select
 
 
@@ -35,10 +37,18 @@ class RunSummary(Struct, array_like=True, gc=False):
     best_arm: str
 
 
-RUNS = Table("run", RunSummary)  # by the source's path, for those that are shown and can be read
-TABLES = Table(
-    "results_table", ResultsTable, bulky=True
-)  # likewise. An edit of the notes needs no statistics
+class RunViews(Struct):
+    """All that a run's page shows of its folder, so that an edit of its notes reads no trials."""
+
+    record: RecordView
+    replicate: ReplicateView | None
+    attachments: Attachments
+    wins: WinsTable | None
+
+
+# By the source's path, for those that are shown and can be read.
+RUNS = Table("run", RunSummary)
+RUN_VIEWS = Table("run_views", RunViews, bulky=True)
 
 
 def _check_run(step: Step, page: Outline) -> None:
@@ -49,18 +59,24 @@ def _check_run(step: Step, page: Outline) -> None:
     results = results_of(step, source)
     if not page.shown:
         return
-    step.state(TABLES, source.path, _table(step, page, results))
-    state_disagreements(step, page, results)
+    manifest = published_manifest(step, results.manifest)
+    stale = {f"images/{name}" for name in stale_figures(results)}
+    files = {name: file for name, file in public_files(step, page).items() if name not in stale}
+    attachments = view_attachments(results, files)
+    views = RunViews(
+        record=view_record(results, manifest, _table(step, page, results)),
+        replicate=view_replicate(results, manifest, attachments.has_experiment),
+        attachments=attachments,
+        wins=state_disagreements(step, page, results),
+    )
+    step.state(RUN_VIEWS, source.path, views)
     step.state(RUNS, source.path, _summary(results, _status(step, page, results)))
-    if results.manifest.verification_differs:
+    if manifest.verification_differs:
         weakness = Weakness(place_of(source.path), "gave other results when it was run again")
         step.state(WEAKNESSES, "differs", [weakness])
 
-    stale = {f"images/{name}" for name in stale_figures(results)}
-    files = {name: file for name, file in public_files(step, page).items() if name not in stale}
-    step.state(ATTACHMENTS, source.path, view_attachments(results, files))
     made: dict[str, Content] = {
-        "manifest.json": encode_manifest(published_manifest(step, results.manifest)),
+        "manifest.json": partial(encode_manifest, manifest),
         "results.csv": partial(results_csv, results),
         "results.json": partial(results_json, source.id, results),
     }
@@ -78,18 +94,6 @@ def _table(step: Step, page: Outline, results: Results) -> ResultsTable:
         file = RunFolder(step.root / page.source.path).manifest
         step.report(error(f"the baseline can't be shown: {mistake.message}", mistake.hint, file))
     return results_table(find_run)
-
-
-def published_manifest(step: Step, manifest: Manifest) -> Manifest:
-    """With the repository that site.yaml names, in place of the one that the run recorded."""
-    if not (repo := step.get(CONFIG).repo):
-        return manifest
-
-    def there(code: Code | None) -> Code | None:
-        return code and structs.replace(code, repo=repo)
-
-    history = [structs.replace(event, code=there(event.code)) for event in manifest.history]
-    return structs.replace(manifest, code=there(manifest.code), history=history)
 
 
 def _status(step: Step, page: Outline, results: Results) -> str:

@@ -32,16 +32,16 @@ class RunDisagreements:
 
 
 DISAGREEMENTS = Table("disagreements", RunDisagreements, bulky=True)  # by the source's path
-WINS = Table("wins", WinsTable)
 
 
-def state_disagreements(step: Step, page: Outline, results: Results) -> None:
+def state_disagreements(step: Step, page: Outline, results: Results) -> WinsTable | None:
+    """Returns their counts, for the run's own page."""
     if (found := find_disagreements(results)) is None:
-        return
+        return None
     links = {(each.winner, each.loser): WinsLink(each.count, wins_url(found, each)) for each in found.wins}
     rows = [(winner, [links.get((winner, loser)) for loser in found.arms]) for winner in found.arms]
-    step.state(WINS, page.source.path, WinsTable(found.metric, found.is_judged, found.arms, rows))
     step.state(DISAGREEMENTS, page.source.path, RunDisagreements(page, found))
+    return WinsTable(found.metric, found.is_judged, found.arms, rows)
 
 
 def wins_url(found: Disagreements, wins: Wins, page: int = 1) -> str:

@@ -13,7 +13,6 @@ from imsyn.record.labels import trial_text
 from imsyn.record.results import Results
 from imsyn.site.checking.data_files import FileTable, read_table, render_markdown
 from imsyn.site.checking.links import may_publish, unpublishable
-from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Step
 from imsyn.site.reading.outline import Outline
 
@@ -54,9 +53,6 @@ class Attachments:
     unlisted: int
     has_metrics: bool
     has_experiment: bool
-
-
-ATTACHMENTS = Table("attachments", Attachments, bulky=True)  # by the source's path
 
 
 def public_files(step: Step, page: Outline) -> dict[str, Path]:
