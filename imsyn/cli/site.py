@@ -108,7 +108,9 @@ def serve(watch: bool, port: int) -> None:
         if not problems:
             click.echo("No problems.", err=True)
 
-    preview = with_notebook(find_root(), Preview, preview=True)
+    root = find_root()
+    os.chdir(root)  # a checkout may remove the folder that this was started in
+    preview = with_notebook(root, Preview, preview=True)
     server, watcher = Server(preview, port), Watcher(preview)
     if watch:
         watcher.start()

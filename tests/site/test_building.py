@@ -294,3 +294,59 @@ def test_a_bug_in_one_of_the_builds_processes_is_not_swallowed(lab):
 def test_a_run_may_be_named_like_an_editors_backup(lab):
     lab.site("build")
     assert text(lab.page(lab.record("model.tmp")).h1) == "model.tmp"
+
+
+@pytest.mark.parametrize("target", ["runs/hidden/notes.md", ".private/notes.md"])
+def test_a_page_that_is_a_symbolic_link_cannot_carry_private_notes_out(lab, target):
+    lab.record("hidden", "")
+    (lab.root / "site_src/latest.md").symlink_to(lab.write(target, "Zebrafish."))
+    assert (
+        "latest.md:1: this is a link to something that can't be published"
+        in lab.site("build", fails=True).output
+    )
+
+
+def test_an_archived_runs_notes_cannot_be_linked_to(lab):
+    lab.record("old", "Zebrafish.", id="_archive/old")
+    assert "an archived run's notes are never published" in lab.errors_in("[it](../_archive/old/notes.md)")
+
+
+@pytest.mark.parametrize("now", ["::: hypothesis H {#h}\nAs in the other run, 1.\n:::\n", ""])
+def test_registered_words_name_no_draft(lab, now):
+    lab.record("zebrafish_run", SECRET)
+    named = '@{zebrafish|the pilot run}, {{ best(run = "zebrafish_run") }} [p](../zebrafish_run/notes.md)'
+    lab.write("runs/demo/registered.md", f"::: hypothesis H {{#h}}\nAs in {named}.\n:::\n")
+    assert "unpublished" in text(lab.page_of(now))
+    assert b"zebrafish" not in searchable_bytes(lab.built())
+
+
+def test_two_linked_files_cannot_share_an_address(lab):
+    lab.write("a.txt", "one")
+    lab.write("site_src/linked/a.txt", "other")
+    assert "has the same address" in lab.errors_in("[1](../../a.txt) [2](../../site_src/linked/a.txt)")
+
+
+def test_a_rebuild_follows_folders_that_are_swapped_or_become_links(lab):
+    lab.commit()
+    for name in "ab":
+        lab.write(f"site_src/{name}/page.md", f"Page {name} [file](data.txt)")
+        lab.write(f"site_src/{name}/data.txt", name)
+    lab.commit()
+    lab.git("checkout", "HEAD~")
+    lab.git("checkout", "main")  # which gives its files the same times
+    time.sleep(0.03)
+    lab.site("build")
+    a, b, aside = (lab.root / name for name in ("site_src/a", "site_src/b", "aside"))
+    a.rename(aside), b.rename(a), aside.rename(b)
+    assert "Page b" in text(lab.page("a/page.html")) and lab.built()["a/data.txt"] == b"b"
+    a.symlink_to(a.rename(aside))
+    (lab.root / "build/a/page.html").unlink()
+    (lab.root / "build/a/data.txt").unlink()
+    lab.site("build")
+    build(Notebook(lab.root), lab.root / "clean")
+    assert lab.built() == lab.built("clean")
+
+
+def test_a_draft_page_in_another_encoding_is_only_a_warning(lab):
+    lab.write("site_src/plans.md", "---\ndraft: true\n---\nCafé".encode("latin-1"))
+    assert "plans.md:4: warning: the file is not UTF-8" in lab.site("build", "--strict").output

@@ -1,5 +1,7 @@
 import http.client
 import json
+import os
+import re
 import shutil
 import time
 from urllib.parse import urlsplit
@@ -140,3 +142,28 @@ def test_a_server_that_starts_again_shows_what_changed_while_it_was_down(lab):
     shutil.rmtree(lab.root / ".imsyn_cache")
     assert ">New<" in get(address, "/runs/other/")[1]
     assert get(address, "/runs/other/files/a.txt") == (200, "kept")
+
+
+def test_a_damaged_run_is_a_problem_and_the_server_goes_on(lab):
+    hypothesis = "::: hypothesis H\n```expect\nmean() > 0\n```\n:::\n"
+    metrics = lab.record("demo", PUBLISHED + hypothesis).path / "metrics.jsonl"
+    lab.record("other", PUBLISHED + "Fine.")
+    address = lab.serve("--watch")
+    sound = metrics.read_text()
+    metrics.write_text(sound.replace('"seed"', '"examples": "examples/gone.jsonl", "seed"'))
+    shows(address, "examples", "/_news")
+    lab.write(os.fsdecode(b"runs/other/images/caf\xe9.png"), b"")
+    shows(address, "name is not UTF-8", "/_news")
+    shows(address, "Fine.", "/runs/other/")
+    assert "imsyn itself" not in get(address, "/_news")[1]
+    metrics.write_text(sound)
+    shows(address, 'data-verdict="')
+
+
+def test_the_server_outlives_the_folder_that_it_was_started_in(lab):
+    run = lab.record("gone")
+    lab.record("demo", PUBLISHED + "@{gone}")
+    server = lab.start("imsyn-site", "serve", "--watch", "--port", 0, cwd=run.path)
+    address = re.search(r"http://\S+", server.stdout.readline())[0]
+    shutil.rmtree(run.path)
+    shows(address, "runs/demo/notes.md:4: nothing in the notebook is called `gone`", "/_news")

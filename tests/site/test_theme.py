@@ -58,3 +58,15 @@ def test_a_mistake_in_a_template_is_reported_at_its_true_line(notebook, command,
     line = template.count("\n", 0, opening.end()) + 1
     output = notebook.site(command, fails=True).output
     assert re.findall(r"(?m)^(\S+): the template failed", output) == [f"site_src/templates/{name}:{line}"]
+
+
+def test_templates_may_lie_beside_images_and_in_linked_folders(lab):
+    lab.write("site_src/templates/logo.png", b"\x89PNG\xff")
+    lab.write("site_src/templates/page.html", '{% include "parts/footer.html" %}')
+    lab.write("site_src/about.md", "# About")
+    assert (
+        "page.html:1: the template failed: there is no template parts/footer.html"
+        in lab.site("check", fails=True).output
+    )
+    (lab.root / "site_src/templates/parts").symlink_to(lab.write("common/footer.html", "Ours").parent)
+    assert text(lab.page("about.html")) == "Ours"

@@ -99,6 +99,10 @@ def _place_in_site(step: Step, page: Outline, path: Path) -> tuple[str, Path | N
         return _page_of_folder(step, page, path), None
     if not (step.exists(path) and real.is_file()):
         raise Mistake("there is no such file", "Paths are relative to the notes file.")
+    if name.startswith(("site_src/linked/", "site_src/runs/")) and step.exists(
+        root / url.removeprefix("linked/")
+    ):
+        raise Mistake(f"{url.removeprefix('linked/')} has the same address in the site", "Move one of them.")
     return url, real
 
 
@@ -133,6 +137,13 @@ def _refuse_private(step: Step, name: str, from_draft: bool) -> None:
     parts = name.split("/")
     if any(part.startswith(".") for part in parts) or (parts[0] == "runs" and "work" in parts[2:4]):
         raise Mistake("hidden files and work/ are never published", "Copy the file into the run's files/.")
+    if (
+        parts[0] == "runs"
+        and parts[1:]
+        and parts[1].startswith("_")
+        and parts[-1] in ("notes.md", "registered.md")
+    ):
+        raise Mistake("an archived run's notes are never published", "Bring the run back, or remove this.")
     source = source_of(name)
     if source and not from_draft and (owner := step.find(OUTLINES, source.path)) and owner.draft:
         hint = f"Publish {source.notes}, or remove this."

@@ -1,6 +1,7 @@
 """Checks one page's notes against the rest of the notebook."""
 
 import re
+from contextlib import suppress
 from urllib.parse import quote
 
 from msgspec import structs
@@ -10,10 +11,10 @@ from imsyn.notes.document import Document, Section
 from imsyn.notes.html import HtmlRenderer
 from imsyn.notes.text import plain_text
 from imsyn.notes.titles import quotable, title_of
-from imsyn.notes.tree import FINDINGS, Block, By, Node, Text
+from imsyn.notes.tree import FINDINGS, Block, By, Node, Text, is_local
 from imsyn.site.checking.edges import state_foundations, state_references
 from imsyn.site.checking.findings import CHECKED, QUOTES, Checked, Claim, Quote, Review
-from imsyn.site.checking.links import GENERATED_PAGES
+from imsyn.site.checking.links import GENERATED_PAGES, follow_link, may_publish, unpublishable
 from imsyn.site.checking.names import Names
 from imsyn.site.checking.registration import check_registration
 from imsyn.site.checking.review import REVIEWABLE, Reviewable, review_of
@@ -23,9 +24,10 @@ from imsyn.site.checking.verdicts import shown_verdict
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.outline import AT_URL, OUTLINES, TARGETS, Outline, place_of
 from imsyn.site.reading.pages import NOTES
-from imsyn.site.reading.registration import History
+from imsyn.site.reading.registration import RUN_NAME, History, changes_between
 
-_NAMED_TARGET = re.compile(r"""@\{\s*~?([^{}|]*)[^{}]*\}|\brun\s*=\s*["']([^"']*)["']""")
+_NAMED_TARGET = re.compile(r"""@\{\s*~?([^{}|]*)[^{}]*\}|""" + RUN_NAME.pattern)
+_LINK_ADDRESS = re.compile(r"\]\(([^()]*)\)")
 
 
 def _check_page(step: Step, page: Outline) -> None:
@@ -37,6 +39,7 @@ def _check_page(step: Step, page: Outline) -> None:
     uses = {section.id: resolver.resolve(section.nodes) for section in document.sections}
     step.report(*resolver.problems)
     _check_address(step, page)
+    _check_linked_notes(step, page)
     _check_investigation(step, page, document)
     _check_anchors(step, page, document)
     typed = _check_findings(resolver.names, document, uses)
@@ -55,8 +58,8 @@ def _check_page(step: Step, page: Outline) -> None:
     for block, claim in claims.items():
         step.state(QUOTES, place_of(path, block), claim.quote)
     changes = {
-        block: [(kind, _without_drafts(resolver.names, words)) for kind, words in its_changes]
-        for block, its_changes in history.changes.items()
+        block: changes_between(*(_without_drafts(resolver.names, words) for words in versions))
+        for block, versions in history.versions.items()
         if claims[block].registration == "edited"
     }
     withdrawn = [_withdrawn(step, page, block) for block in history.withdrawn]
@@ -76,6 +79,13 @@ def _check_address(step: Step, page: Outline) -> None:
         step.report(error(f"the site keeps the address {source.url} for itself", "Rename this page.", file))
     elif others := [other for other in step.gather(AT_URL, source.url) if other.shown and other != page]:
         step.report(error(f"{others[0].source.path} has the same address", "Rename one.", file))
+
+
+def _check_linked_notes(step: Step, page: Outline) -> None:
+    """Notes that are a symbolic link must not carry a draft or a hidden file out."""
+    file = step.root / page.source.notes
+    if not page.draft and step.exists(file) and file.is_symlink() and not may_publish(step, file):
+        step.report(unpublishable(file))
 
 
 def _check_investigation(step: Step, page: Outline, document: Document) -> None:
@@ -140,7 +150,14 @@ def _without_drafts(names: Names, registered_words: str) -> str:
     def hide(match: re.Match[str]) -> str:
         return match[0] if names.is_visible((match[1] or match[2] or "").strip()) else "[unpublished]"
 
-    return _NAMED_TARGET.sub(hide, registered_words)
+    def hide_address(match: re.Match[str]) -> str:
+        with suppress(Mistake):
+            if is_local(address := match[1].strip("<> ").partition(' "')[0]):
+                follow_link(names.step, structs.replace(names.origin, shown=False), address)
+            return match[0]
+        return "](unpublished)"
+
+    return _LINK_ADDRESS.sub(hide_address, _NAMED_TARGET.sub(hide, registered_words))
 
 
 def _quote_page(resolver: Resolver, document: Document) -> Quote:

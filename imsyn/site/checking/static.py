@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+from imsyn.core.files import read_text
 from imsyn.site.checking.links import may_publish, unpublishable
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Rule, Step
@@ -26,10 +27,11 @@ def _publish_static(step: Step, _preview: bool) -> None:
             files[name] = own / name
         else:
             step.report(unpublishable(own / name))
-    step.state(STYLESHEET, "", str(files["static/theme.css"]))
     for url, file in files.items():
         step.make(url, file)
     step.make(".nojekyll", b"")
+    read_text(stylesheet := files["static/theme.css"])  # the page for a wrong address carries its text
+    step.state(STYLESHEET, "", str(stylesheet))
 
 
 PUBLISH_STATIC = Rule("static", PREVIEW, _publish_static)

@@ -25,7 +25,7 @@ class Sight(Struct, gc=False):
 
 
 def look_at(path: str) -> Sight:
-    """A file is known by its size and times, and a folder by the names in it."""
+    """A file is known by its number, size and times, and a folder by the names in it."""
     signature, changed = _examine(path)
     tick = _COARSE_TICK_NS if changed % 10**7 == 0 else _FINE_TICK_NS
     return Sight(signature, abs(time.time_ns() - changed) > tick)
@@ -47,8 +47,10 @@ def _examine(path: str) -> tuple[int, int]:
             return _digest(os.readlink(path.removeprefix(AS_LINK))), 0
         status = os.stat(path)
         if not stat.S_ISDIR(status.st_mode):
-            return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns)), status.st_ctime_ns
-        names = [entry.name + "/" * entry.is_dir() for entry in listing(path)]
+            return hash(
+                (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            ), status.st_ctime_ns
+        names = [f"{entry.name}/{entry.is_dir():d}{entry.is_symlink():d}" for entry in listing(path)]
         return _digest("\0".join(sorted(names))), 0
     except (OSError, ValueError):
         return MISSING, 0

@@ -6,6 +6,7 @@ any order, in any process. A step that states what it stated before disturbs non
 
 import hashlib
 import itertools
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from imsyn.core.problems import Failure, Problem, error
 from imsyn.site.engine.disk import UNKNOWN, Sight, signature_of
 from imsyn.site.engine.facts import Facts, Index, Table, Value, encode
 from imsyn.site.engine.parallel import MAX_PROCESSES, parallel_map
-from imsyn.site.engine.step import Files, Rule, Step
+from imsyn.site.engine.step import Files, MissingFact, Rule, Step
 from imsyn.site.engine.store import Store
 
 PATHS_IN_A_BATCH = 1000
@@ -84,6 +85,7 @@ class Engine:
             self._rules_over[rule.over.name].append(rule)
         self._facts = Facts(store)
         self._state = self._stored_state(program)
+        self.outlives_bugs = False  # a server must not die of one page
         self._unsettled: set[str] = set()
         self._shared: dict[str, tuple[Any, dict[str, Sight]]] = {}
 
@@ -193,10 +195,18 @@ class Engine:
             if (subject := self._facts.value(rule.over, rule.over.fact(key))) is not None:
                 rule.run(step, subject)
         except Failure as failure:
-            step.report(*failure.problems)
+            step.give_up(*failure.problems)
         except OSError as cause:  # as when a folder is deleted while it is read
-            step.report(error(f"can't read the file: {cause.strerror}", file=cause.filename))
+            step.give_up(error(f"can't read the file: {cause.strerror}", file=cause.filename))
             step.is_volatile = True
+        except Exception as cause:
+            if isinstance(cause, MissingFact) and self.reader().gather(_REPORTS):
+                step.give_up()
+            elif self.outlives_bugs:
+                traceback.print_exc()
+                step.give_up(error(f"imsyn itself failed at `{name}`: {cause!r}", "Please report this."))
+            else:
+                raise
         if problems := list(dict.fromkeys(step.problems)):
             problems = [problem.softened() for problem in problems] if step.is_draft else problems
             step.state(_REPORTS, "", Report(name, problems, step.is_draft))

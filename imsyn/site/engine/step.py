@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from imsyn.core.files import is_visible
-from imsyn.core.problems import Failure, Problem, error
+from imsyn.core.problems import Problem, error
 from imsyn.site.engine.disk import AS_LINK, MISSING, Sight, listing, look_at
 from imsyn.site.engine.facts import Facts, Index, Table, Value, Whole, encode
 
@@ -17,6 +17,10 @@ Files = dict[str, Content]  # by path in the site
 Shared = TypeVar("Shared")
 
 SHARED_AT_ONCE = 64
+
+
+class MissingFact(Exception):
+    """The step that would have stated it has failed, and has said why."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +53,9 @@ class Step:
         return self._facts.value(table, fact)  # type: ignore[no-any-return]
 
     def get(self, table: Table[Value], key: str = "") -> Value:
-        """For a fact that an earlier phase must have stated."""
-        value = self.find(table, key)
-        assert value is not None, table.fact(key)
+        """For a fact that an earlier step has stated, unless that one failed."""
+        if (value := self.find(table, key)) is None:
+            raise MissingFact(table.fact(key))
         return value
 
     def gather(self, index: Index[Any, Whole], key: str = "") -> Whole:
@@ -66,6 +70,11 @@ class Step:
             self.exists(content)
         self.made[url] = content
 
+    def give_up(self, *problems: Problem) -> None:
+        """Half of a step's facts would mislead their readers, so a step that fails states none."""
+        self.stated, self.made = {}, {}
+        self.report(*problems)
+
     def report(self, *problems: Problem) -> None:
         self.problems += problems
 
@@ -77,20 +86,22 @@ class Step:
         """What is visible in a folder, if there is one."""
         if not (self.exists(folder) and os.path.isdir(folder)):
             return []
-        entries = listing(os.fspath(folder))
-        for entry in entries:
-            if (name := entry.name.encode(errors="replace").decode()) != entry.name:
-                raise Failure(error("this file's name is not UTF-8", "Rename it.", Path(folder, name)))
+        entries = []
+        for entry in listing(os.fspath(folder)):
+            if (name := entry.name.encode(errors="replace").decode()) == entry.name:
+                entries.append(entry)
+            else:
+                self.report(error("this file's name is not UTF-8", "Rename it.", Path(folder, name)))
         return entries
 
-    def files_in(self, folder: Path) -> list[str]:
+    def files_in(self, folder: Path, through_links: bool = False) -> list[str]:
         """Every visible file below a folder, in order, by its path from there."""
 
         def below(path: str, prefix: str) -> Iterable[str]:
             for entry in sorted(self.entries_of(path), key=lambda entry: (entry.is_dir(), entry.name)):
                 if not entry.is_dir():
                     yield prefix + entry.name
-                elif is_visible(entry.name) and not entry.is_symlink():
+                elif is_visible(entry.name) and (through_links or not entry.is_symlink()):
                     yield from below(entry.path, f"{prefix}{entry.name}/")
 
         return list(below(str(folder), ""))

@@ -9,6 +9,7 @@ from msgspec import Struct
 from imsyn.core.files import read_text
 from imsyn.core.problems import Failure, error
 from imsyn.notes.document import Document, FrontMatter
+from imsyn.notes.front_matter import publication_of
 from imsyn.notes.parse import parse_notes
 from imsyn.record.folder import RunFolder
 from imsyn.record.manifest import read_manifest
@@ -77,7 +78,13 @@ def _read_notes(step: Step, file: Path) -> Document:
         return parse_notes(read_text(file), file, step.get(SETTINGS), lambda key: bool(step.find(WORKS, key)))
     except Failure as failure:
         # Unreadable notes may be meant for publishing, and a build must not drop their page quietly.
-        return Document(FrontMatter(published=date.min), problems=failure.problems)
+        return Document(FrontMatter(published=date.min, draft=_says_draft(file)), problems=failure.problems)
+
+
+def _says_draft(file: Path) -> bool:
+    """By the front matter of notes that can't be read whole."""
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        return publication_of(stream.read(4096)).draft
 
 
 def _state_names(step: Step, outline: Outline, document: Document) -> None:

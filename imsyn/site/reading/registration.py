@@ -22,7 +22,7 @@ RUN_NAME = re.compile(r"""\brun\s*=\s*["'“‘]([^"'”’]*)["'”’]""")
 class History(Struct):
     unchanged: Registration = "registered"  # what a hypothesis is if nothing about it has changed
     registrations: dict[str, Registration] = {}  # by the id of each hypothesis in the notes
-    changes: dict[str, list[Change]] = {}
+    versions: dict[str, tuple[str, str]] = {}  # the words of each edited one, before and after
     changed_by: dict[str, By] = {}  # an LLM, if one wrote any of either version
     lines: dict[str, int] = {}  # where each stands in registered.md
     renamed: dict[str, list[tuple[str, str]]] = {}  # where only runs' names differ: each, and what it became
@@ -61,10 +61,10 @@ def _compare(history: History, old: Block, new: Block) -> None:
     history.registrations[new.id] = history.unchanged if old.words == new.words else "edited"
     if old.words == new.words:
         return
-    history.changes[new.id] = _changes(old.words, new.words)
+    history.versions[new.id] = " ".join(old.words), " ".join(new.words)
     nodes = (node for block in (old, new) for node in (block, *walk([*block.title, *block.children])))
     history.changed_by[new.id] = "llm" if any(node.by == "llm" for node in nodes) else "author"
-    before, after = (RUN_NAME.split(" ".join(block.words)) for block in (old, new))
+    before, after = map(RUN_NAME.split, history.versions[new.id])
     if before[::2] == after[::2]:
         names = zip(before[1::2], after[1::2], strict=True)
         history.renamed[new.id] = [(was, now) for was, now in names if was != now]
@@ -74,8 +74,8 @@ def _hypotheses(document: Document) -> dict[str, Block]:
     return {block.id: block for block in document.blocks if block.kind == "hypothesis"}
 
 
-def _changes(old: list[str], new: list[str]) -> list[Change]:
-    changes = []
+def changes_between(before: str, after: str) -> list[Change]:
+    old, new, changes = before.split(), after.split(), []
     for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
         pieces = [("same", old[i:j])] if tag == "equal" else [("removed", old[i:j]), ("added", new[k:m])]
         changes += [(kind, " ".join(words)) for kind, words in pieces if words]

@@ -7,6 +7,7 @@ import jinja2
 import jinja2.meta
 
 from imsyn.core.files import read_text, visible_files
+from imsyn.core.problems import Failure
 from imsyn.site.engine.facts import Table
 from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import PREVIEW
@@ -23,7 +24,14 @@ OWN_TEMPLATES_IN = Table("own_templates_in", dict[str, str])
 
 def _read_templates(step: Step, _preview: bool) -> None:
     folder = step.root / "site_src/templates"
-    own = {name: read_text(folder / name) for name in step.files_in(folder) if step.exists(folder / name)}
+    own = {}
+    for name in step.files_in(folder, through_links=True):
+        try:
+            if step.exists(folder / name):
+                own[name] = read_text(folder / name)
+        except Failure as failure:
+            if name.endswith((".html", ".xml", ".txt")):  # any other may be no template, but an image
+                step.report(*failure.problems)
     if not own:
         return
     step.state(OWN_TEMPLATES, "", list(own))

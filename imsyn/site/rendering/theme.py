@@ -66,7 +66,10 @@ class Template:
         theirs = [(frame.filename, frame.lineno) for frame in frames if frame.filename in self._files]
         file, line = theirs[-1] if theirs else (self._files[0], None)
         hint = "" if theirs else "The default templates need all of its macros. Compare it with the original."
-        return Failure(error(f"the template failed: {getattr(cause, 'message', cause)}", hint, file, line))
+        reason = getattr(cause, "message", cause)
+        if isinstance(cause, jinja2.TemplateNotFound):
+            reason = f"there is no template {reason}"
+        return Failure(error(f"the template failed: {reason}", hint, file, line))
 
     @property
     def _files(self) -> list[str]:

@@ -28,6 +28,7 @@ class Preview:
         self._identity, self._changes = secrets.token_hex(4), 0
         self._notebook = notebook
         self._engine = self._notebook.engine
+        self._engine.outlives_bugs = True
         self._makers: dict[str, set[str]] = {}  # by path in the site, the steps that have made it
         self._kept: dict[str, Files] = {}  # by step, the files of those that were asked for last
         self._update()

@@ -111,6 +111,8 @@ def _read_if_there(file: Path) -> bytes | None:
 
 def _with_live_script(page: bytes, version: str) -> bytes:
     script = Path(__file__).with_name("live.js").read_bytes()
+    if b"</body>" not in page:  # a notebook's own template may leave it out
+        page += b"</body>"
     return page.replace(
         b"</body>", b'<script data-version="%s">%s</script></body>' % (version.encode(), script)
     )

@@ -26,7 +26,8 @@ class Output:
             raise Failure(error(f"can't build into {name}", "Choose a folder that holds nothing else."))
         self.staging = folder / STAGING
         self.present = _scan(str(folder)) if folder.exists() else {}
-        if foreign := self.present.keys() - self._ledger():
+        self._listed = self._ledger()
+        if foreign := self.present.keys() - self._listed:
             hint = "Move them away (to site_src/static/ to publish them), or choose another --out."
             raise Failure(
                 error(f"{name} holds files that imsyn-site didn't write, such as {min(foreign)}", hint)
@@ -67,14 +68,14 @@ class Output:
             else:
                 original = content.stat()
                 shutil.copyfile(content, path)
-                os.utime(path, ns=(original.st_atime_ns, original.st_ctime_ns))  # see `_is_current`
+                os.utime(path, ns=(original.st_atime_ns, _date_of_copy(original)))
             stamps[name] = _stamp_of(os.stat(path))
         return stamps
 
     def commit(self, names: Collection[str]) -> None:
         """Make the folder hold exactly these files. If this is killed, the ledger still covers them all."""
         stale = self.present.keys() - names
-        if not self.present.keys() >= set(names):
+        if not self._listed.issuperset(names):
             self._write_ledger({*names, *stale})
         for name in stale:
             (self.folder / name).unlink(missing_ok=True)
@@ -82,7 +83,7 @@ class Output:
             with suppress(OSError):  # not empty; the ledger keeps the top folder from going too
                 os.removedirs(folder)
         _move_into(str(self.staging), str(self.folder))
-        if stale:
+        if self._listed != set(names):
             self._write_ledger(names)
 
     def _is_current(self, name: str, content: bytes | Path) -> bool:
@@ -90,9 +91,8 @@ class Output:
             return False
         if isinstance(content, bytes):
             return (self.folder / name).read_bytes() == content
-        # A copy is dated by its original's last change, which no rename or `cp -p` keeps.
         original = content.stat()
-        return stamp == _stamp(original.st_size, original.st_ctime_ns)
+        return stamp == _stamp(original.st_size, _date_of_copy(original))
 
     def _ledger(self) -> set[str]:
         try:
@@ -101,8 +101,14 @@ class Output:
             return set()
 
     def _write_ledger(self, names: Collection[str]) -> None:
+        self._listed = set(names)
         (self.staging / LEDGER).write_text(json.dumps(sorted(names), indent=0))
         (self.staging / LEDGER).replace(self.folder / LEDGER)
+
+
+def _date_of_copy(original: os.stat_result) -> int:
+    """Its original's last change, which `cp -p` can't keep. Its last digits part files of one moment."""
+    return original.st_ctime_ns + original.st_ino % 1000 * 1000
 
 
 def _stamp(size: int, changed: int) -> int:
