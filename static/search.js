@@ -21,12 +21,16 @@ const openSearch = (() => {
     return pagefind;
   }
 
+  // Chinese and Japanese are indexed with a space around each character.
+  const unspaced = /[\u3040-\u30ff\p{Script=Han}]/gu;
+  const closedUp = (text) => text.replace(/(?<=[\u3001-\u30ff\uff00-\uffef\p{Script=Han}]) /gu, "");
+
   /** The words around the first match, as text. Pagefind's own excerpt is markup. */
   function excerpt(words, section, matches) {
     const start = Math.max(section.start, (matches[0] ?? 0) - 8);
     const end = Math.min(section.end, start + 28);
     const shown = words.slice(start, end).map((word, i) => (matches.includes(start + i) ? make("mark", {}, word) : word));
-    return [start > section.start ? "… " : "", ...shown.flatMap((word) => [word, " "]), end < section.end ? "…" : ""];
+    return [start > section.start ? "… " : "", ...shown.flatMap((word, i) => [word, closedUp(`${words[start + i]} `).endsWith(" ") ? " " : ""]), end < section.end ? "…" : ""];
   }
 
   function hitsIn(page) {
@@ -46,7 +50,7 @@ const openSearch = (() => {
         const [by, kind, id] = section.anchor.id.split("/");
         const href = new URL(page.meta.url + (id ? `#${id}` : ""), base);
         const where = make("small", {}, kind && `${kind} in `, make("span", { "data-by": page.meta.by }, page.meta.title));
-        const title = make("strong", {}, make("span", { "data-by": by }, section.anchor.text));
+        const title = make("strong", {}, make("span", { "data-by": by }, closedUp(section.anchor.text)));
         const text = make("p", { "data-by": by }, ...excerpt(words, section, section.matches));
         return make("li", {}, make("a", { href }, id ? where : "", title, text));
       });
@@ -61,7 +65,7 @@ const openSearch = (() => {
 
   async function search() {
     const query = input.value.trim();
-    const found = await (await engine).debouncedSearch(query, {}, 80);
+    const found = await (await engine).debouncedSearch(query.replace(unspaced, " $& ").trim(), {}, 80);
     if (!found) return;
     const count = found.results.length;
     await showMore((waiting = found.results), true);

@@ -18,7 +18,7 @@ def examples(browser, tmp_path_factory):
     manual = (REPOSITORY / "docs/markdown.md").read_text()
     parts = re.findall(r"(?ms)^(## .*?\n)$|^(`{3,})markdown\n(.*?)^\2$", manual)
     with Lab(tmp_path_factory.mktemp("markdown")) as lab:
-        lab.write("site_src/site.yaml", "title: Lab\nsearch: false\nrepo: https://github.com/example/lab\n")
+        lab.write("site_src/site.yaml", "title: Lab\nrepo: https://github.com/example/lab\n")
         lab.write(
             "site_src/forms.md", "\n".join(["# Forms\n", *(title + notes for title, _, notes in parts)])
         )
@@ -72,3 +72,10 @@ def test_they_are_accessible_and_fit_the_screen(open_page, examples, width, them
     violations = Axe().run(page).response["violations"]
     assert [each for each in violations if each["impact"] in ("serious", "critical")] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_search_finds_a_word_within_a_chinese_sentence(open_page, examples):
+    page = open_page(examples)
+    page.locator("#_search-button").click()
+    page.locator(".search input").fill("结论")
+    assert "重要的结论。后面" in page.locator(".search li").first.inner_text()
