@@ -38,6 +38,7 @@ class _Form(NamedTuple):
     """What all lines that differ only in their digits have in common."""
 
     names: Callable[[str], list[str]]
+    spans: list[slice]  # of the numbers
     numbers: Callable[[str], Sequence[str]]
     to_number: Callable[[str], float | None]
     unreadable: str | None  # what stands for the metric's value, and is no number
@@ -57,7 +58,7 @@ class LogLineReader(MetricReader):
             if len(self._forms) > MAX_FORMS:
                 self._forms.clear()
             form = self._forms[pattern] = self._form_of(line)
-        names, numbers, to_number, unreadable = form
+        names, _, numbers, to_number, unreadable = form
         if unreadable:
             self.unreadable[self.main_metric] = f"`{unreadable}` is not a number"
         return dict(zip(names(line), map(to_number, numbers(line))))  # noqa: B905
@@ -72,7 +73,7 @@ class LogLineReader(MetricReader):
         names = form.names(first)
         if any(map(names.__ne__, map(form.names, stripped))):
             return {}
-        columns = zip(*map(form.numbers, stripped), strict=True)
+        columns = (map(itemgetter(span), stripped) for span in form.spans)
         return {name: list(map(form.to_number, texts)) for name, texts in zip(names, columns, strict=True)}
 
     def _form_of(self, line: str) -> _Form:
@@ -86,12 +87,13 @@ class LogLineReader(MetricReader):
             given = (text for written, text in _ANY_VALUE.findall(line) if self._names[written] == metric)
             unreadable = next(given, None)
         # `top1` and `top5` have one form, so such names are cut from each line too.
-        spans = [slice(*pair.span(1)) for pair in pairs]
+        keys, spans = ([slice(*pair.span(group)) for pair in pairs] for group in (1, 2))
         has_digits = any(re.search(r"\d", pair[1]) for pair in pairs)
         is_plain = not any(re.search(r"[,nN]|[eE]\+?\d{3}|\d{99}", pair[2]) for pair in pairs)
         return _Form(
-            (lambda each: [self._names[each[span]] for span in spans]) if has_digits else lambda _: names,
-            _cutter([slice(*pair.span(2)) for pair in pairs]),
+            (lambda each: [self._names[each[key]] for key in keys]) if has_digits else lambda _: names,
+            spans,
+            _cutter(spans),
             float if is_plain else lambda text: as_number(float(text.replace(",", ""))),
             unreadable,
         )
