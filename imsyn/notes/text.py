@@ -37,16 +37,20 @@ def plain_text(nodes: Iterable[Node], fill: Filler | None = None) -> PlainText:
 
 
 def word_ends(text: str) -> list[int]:
-    return [word.end() for word in re.finditer(r"\S+" if text.isascii() else _WORD, text)]
+    return [word.end() for word in re.finditer(_WORD if _has_unspaced_script(text) else r"\S+", text)]
+
+
+def _has_unspaced_script(text: str) -> bool:
+    return not text.isascii() and bool(re.search(f"[{UNSPACED}{_SOUTHEAST_ASIAN}]", text))
 
 
 def count_words(nodes: Iterable[Node]) -> Counter[By]:
     """A slot counts as one word."""
-    found = stretches(nodes, lambda slot: Text(slot.by, slot.line, "…"))
+    found = stretches(nodes, lambda slot: Text(slot.by, slot.line, "slot"))
     counts: Counter[By] = Counter()
     for by in {each.by for each in found}:
         text = "".join([each.text if each.by == by else " " for each in found])
-        counts[by] = len(text.split() if text.isascii() else word_ends(text))
+        counts[by] = len(word_ends(text) if _has_unspaced_script(text) else text.split())
     return counts
 
 
