@@ -43,6 +43,7 @@ ENTRIES = {
     "title = {T}, journaltitle = {Letters}, date = {2019-03-01}": "(2019). T. Letters.",
     "title = {T}, eprint = {2101.00001}, archivePrefix = {arXiv}": "T. arXiv:2101.00001.",
     r"title = {T}, howpublished = {\url{https://example.org/~a}}": "T.",
+    "year = 2020, % checked\n title = {T},\n % note = {N}\n": "(2020). T.",
     "title = {T}, crossref = {whole}": "(2009). T. Proceedings.",
 }
 ADDRESSES = {

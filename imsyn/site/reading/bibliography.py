@@ -44,7 +44,7 @@ def _read_bibliography(step: Step, _preview: bool) -> None:
         step.report(error(message, "Check its key, braces and commas.", file, (block.start_line or 0) + 1))
     entries = {
         entry.key: {
-            field.key.lower(): text for field in entry.fields if (text := " ".join(str(field.value).split()))
+            _name(field.key): text for field in entry.fields if (text := " ".join(str(field.value).split()))
         }
         for entry in library.entries
     }
@@ -55,6 +55,11 @@ def _read_bibliography(step: Step, _preview: bool) -> None:
         year, venue, url = bibtex.year(fields), bibtex.venue(fields), bibtex.address(own)
         step.state(WORKS, key, Work(short or title or key, authors, year, title, venue, url))
     step.state(WORK_KEYS, "", list(entries))
+
+
+def _name(key: str) -> str:
+    """The parser leaves a comment between two fields in the key of the second."""
+    return key.rpartition("\n")[2].strip().lower()
 
 
 READ_BIBLIOGRAPHY = Rule("bibliography", PREVIEW, _read_bibliography)
