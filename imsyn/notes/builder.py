@@ -35,8 +35,6 @@ class Syntax:
     # markdown-it's rules, by the character that each may begin at.
     inline_rules: Mapping[str, InlineRule] = field(default_factory=dict)
     block_rules: Mapping[str, BlockRule] = field(default_factory=dict)
-    # Its plugin's block rules are tried on every line, so each is off unless the file has its pattern.
-    only_if: Mapping[str, str] = field(default_factory=dict)
 
 
 def push_inline(state: StateInline, silent: bool, end: int, kind: str, **meta: Any) -> bool:

@@ -1,12 +1,10 @@
 """The Markdown of notes: CommonMark, and each syntax that is listed here."""
 
 import functools
-import re
 from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 from imsyn.notes.builder import BlockRule, InlineRule, Syntax
@@ -77,19 +75,10 @@ class Dialect:
         self.md.inline.ruler.after("text", "notes", self._inline)
         interrupts = ["paragraph", "reference", "blockquote", "list"]
         self.md.block.ruler.before("table", "notes", self._block, {"alt": interrupts})
-        self._only_if = {rule: pattern for syntax in syntaxes for rule, pattern in syntax.only_if.items()}
-        self.md.core.ruler.before("block", "choose_rules", self._choose_rules)
         self.converters = {
             kind: convert for syntax in syntaxes for kind, convert in syntax.converters.items()
         }
         self.finishers = [syntax.finish for syntax in syntaxes if syntax.finish]
-
-    def _choose_rules(self, state: StateCore) -> None:
-        ruler = self.md.block.ruler
-        active = ruler.get_active_rules()
-        for rule, pattern in self._only_if.items():
-            if (is_needed := bool(re.search(pattern, state.src))) != (rule in active):
-                (ruler.enable if is_needed else ruler.disable)(rule)
 
     def _inline(self, state: StateInline, silent: bool) -> bool:
         for rule in self._inline_rules.get(state.src[state.pos], ()):  # noqa: SIM110 (`any` is slower)

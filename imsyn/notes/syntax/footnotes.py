@@ -126,5 +126,4 @@ SYNTAX = Syntax(
     },
     finish=_gather,
     inline_rules={"[": _undefined_rule, "^": _in_place_rule},
-    only_if={"footnote_def": r"\[\^"},
 )

@@ -70,5 +70,4 @@ SYNTAX = Syntax(
     _plugin,
     {"heading_open": _convert},
     finish=_follow_fragments,
-    only_if={"lheading": r"\n[ \t>]*+[-=]++[ \t]*+(?:\n|\Z)"},
 )

@@ -23,4 +23,4 @@ def _convert_item(builder: Builder, token: Token) -> list[Node]:
     return [Element(by, line, [box, *builder.children()], "li", {"class": "task"})]
 
 
-SYNTAX = Syntax(_plugin, {"list_item_open": _convert_item}, only_if={"deflist": r"\n[ \t>]*+[:~][ \t]"})
+SYNTAX = Syntax(_plugin, {"list_item_open": _convert_item})

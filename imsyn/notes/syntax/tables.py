@@ -89,4 +89,4 @@ def _convert_row(builder: Builder, token: Token) -> list[Node]:
     return [row]
 
 
-SYNTAX = Syntax(_plugin, {"table_open": _convert, "tr_open": _convert_row}, only_if={"table": r"\|"})
+SYNTAX = Syntax(_plugin, {"table_open": _convert, "tr_open": _convert_row})
