@@ -28,6 +28,7 @@ MARKS = st.sampled_from(["llm", "assistant", "author", "lead"])
 # Notes are drawn as trees: a word, a pattern with `…` for its content, or a writer's mark around some.
 WITHIN_A_LINE = ["*…*", "**…**", "<b>…</b>", "[…](https://example.org)", "<a href='#top'>…</a>", "==…=="]
 WITHIN_A_LINE += ["x^[a …]", "![…](data:image/png;base64,AA)", "… $5", "…<br>", "</p></td> …", "[…]{.mark}"]
+WITHIN_A_LINE += ["![…](https://example.org/a.png)"]
 WORDS = st.sampled_from(["W", "`W`", r"$\text{W}$", "@{demo|W}", "https://example.org/W", "中文W"])
 PHRASES = st.recursive(
     WORDS,
@@ -73,6 +74,8 @@ def unmarked_in_html(html):
     for tag in page.find_all("meta", content=re.compile("drafted")):
         if "LLM-drafted" not in tag["content"]:
             yield tag
+    if re.search(r"drafted\d", page.title.text) and "LLM-drafted" not in page.title.text:
+        yield page.title
     for string in page.body.find_all(string=re.compile(r"drafted\d")):
         if (string.find_parent(attrs={"data-by": True}) or {}).get("data-by") != "llm":
             yield string
@@ -85,8 +88,10 @@ def unmarked_in(name, content):
     if name.endswith(".html"):
         return list(unmarked_in_html(content))
     if name == "graph-data.js":
-        pages = json.loads(content.partition("=")[2].rstrip(";\n"))["pages"]
-        return [node for page in pages for node in page[4] if "drafted" in node[2] and node[3] != "llm"]
+        graph = json.loads(content.partition("=")[2].rstrip(";\n"))
+        nodes = [node for page in graph["pages"] for node in page[4]]
+        unmarked = [node for node in nodes if "drafted" in node[2] and node[3] != "llm"]
+        return unmarked + unmarked_in("titles", "\n".join(graph["investigations"].values()))
     pieces = re.split(r"\n|(?=Conclusion)", content)
     return [piece for piece in pieces if re.search(r"drafted\d", piece) and "LLM-drafted" not in piece]
 
@@ -101,7 +106,8 @@ def test_no_word_marked_as_an_llms_is_shown_as_a_persons(lab, by, title, body, r
     anchors = re.findall(r"\{#(b\d+)\}", notes)
     before = written(registered, by, numbers)  # withdrawn, or else an earlier form of a hypothesis
     lab.write("site_src/site.yaml", QUIET_SITE.replace("false", "true"))
-    lab.write("site_src/investigations/topic.md", " ".join(f"@{{{name}}}" for name in ["demo", *anchors]))
+    topic = f"---\nby: {by}\n---\n" + written(("# …\n\n", None, [title]), by, numbers)
+    lab.write("site_src/investigations/topic.md", topic + " ".join(f"@{{{to}}}" for to in ["demo", *anchors]))
     lab.record("demo", notes)
     lab.write("runs/demo/registered.md", front + re.sub(r"#b\d+", f"#{[*anchors, 'gone'][0]}", before))
 
