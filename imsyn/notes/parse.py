@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from imsyn.core.problems import Failure, error
+from imsyn.core.problems import Failure
 from imsyn.notes.builder import Builder
 from imsyn.notes.comments import Uncommented, without_comments
 from imsyn.notes.dialect import Dialect, first_release
@@ -33,9 +33,7 @@ def parse_notes(
     source = without_comments(printable(body))
     document = _build(source, front, file, settings, dialect, is_work)
     document.problems[:0] = problems
-    if source.unclosed:
-        hint = "End it with `-->`, or write `\\<!--` to show it."
-        document.problems.append(error("this comment is never closed", hint, file, source.unclosed))
+    document.problems += (mistake.at(file, line) for mistake, line in source.mistakes)
     if "reviewed" in body.lower() and (stamped := [block for block in document.blocks if block.stamp]):
         as_released = _build(Uncommented.whole(body), front, file, settings, first_release(), is_work)
         words = {block.line: block.words for block in as_released.blocks}

@@ -57,9 +57,6 @@ def _preformatted(state: StateBlock, first: int, end: int, silent: bool) -> bool
 
 
 def _inline_rule(state: StateInline, silent: bool) -> bool:
-    if state.src.startswith("<!--", state.pos):  # comments are gone by now, unless they seemed to be code
-        hint = "Close the code above it."
-        return push_mistake(state, silent, state.pos + 4, "this comment can't be told from code", hint)
     place = state.src, state.pos, state.posMax
     if not ((name := _NAME.match(*place)) and (tag := _TAG.match(*place))):
         return False
