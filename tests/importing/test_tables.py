@@ -289,3 +289,17 @@ def test_what_names_a_machine_or_a_person_is_left_out(imports):
     assert [trial[1] for trial in imported.trials] == [{"base": "…/small"}, {"base": "…/large"}]
     assert not any(word in imported.everything for word in ("10.0.0.7", "node7", "ada", "hf_"))
     assert "node_ip, logging_dir, owner, data, hub_token" in imported.output
+
+
+@pytest.mark.parametrize(
+    ("taus", "stops"),
+    [
+        ((0.1, 0.25, 0.999, 0.3, 0.5, 128), True),
+        ((0.137, 0.42, 0.71) * 2, True),
+        ((0.13, 0.42, 0.71, 0.14, 0.47, 0.66), False),
+    ],
+)
+def test_an_oddly_named_setting_is_noticed_though_each_seed_has_its_own(imports, taus, stops):
+    rows = "".join(f"{'ab'[n // 3]},{n % 3},{tau},{n}\n" for n, tau in enumerate(taus))
+    output = imports({"t.csv": "arm,seed,tau,loss\n" + rows}, fails=stops).output
+    assert ("`tau` differs" in output) == stops

@@ -4,16 +4,16 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from pathlib import Path
 from typing import Any
 
-from imsyn.core.privacy import is_secret, scrub
+from imsyn.core.privacy import is_secret
 from imsyn.core.problems import Failure, Mistake, suggest
 from imsyn.core.yamlfile import read_scalar
 from imsyn.exp.importing.curve import PEAK
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.naming import FROM_PATH, set_arm
-from imsyn.exp.importing.paths import DATED_HOST, without_repeat_marks
+from imsyn.exp.importing.paths import without_repeat_marks
+from imsyn.exp.importing.public import public_setting
 from imsyn.exp.importing.vocabulary import (
     find_name,
     is_bookkeeping,
@@ -23,11 +23,8 @@ from imsyn.exp.importing.vocabulary import (
     is_setting,
     short_name,
 )
-from imsyn.exp.tasks.values import non_finite_text
-from imsyn.record.labels import value_text, values_text
+from imsyn.record.labels import is_number, value_text, values_text
 from imsyn.record.trials import point_key, value_key
-
-_ADDRESS = re.compile(r"\b\d{1,3}(\.\d{1,3}){3}\b|[\w.+-]+@[\w.-]+")
 
 
 def settle(trials: list[FoundTrial], reading: Reading) -> None:
@@ -139,8 +136,8 @@ def _make_public(trials: list[FoundTrial], name: str, is_named: bool, reading: R
     texts = [value_text(value) for value in written.values()]
     if (is_named or is_setting(name)) and all(text.isalpha() for text in texts):
         return  # an optimizer is `adam` even to a user of that name
-    public = {key: _public(value, reading.root) for key, value in written.items()}
-    is_private = any(_public(text, reading.root) != text for text in texts)
+    public = {key: public_setting(value, reading.root) for key, value in written.items()}
+    is_private = any(public_setting(text, reading.root) != text for text in texts)
     if any(is_secret(name, text) for text in texts) or (is_private and len(written) == 1 and not is_named):
         reading.leave_out_names(drop(trials, [name]))
     elif len(set(map(value_key, public.values()))) < len(written):
@@ -152,34 +149,25 @@ def _make_public(trials: list[FoundTrial], name: str, is_named: bool, reading: R
                 trial.params[name] = public[value_key(trial.params[name])]
 
 
-def _public(value: Any, root: Path) -> Any:
-    if isinstance(value, list):
-        return [_public(item, root) for item in value]
-    if isinstance(value, dict):
-        return {name: _public(item, root) for name, item in value.items()}
-    if isinstance(value, float) and not math.isfinite(value):
-        return non_finite_text(value)
-    return scrub(_ADDRESS.sub("…", DATED_HOST.sub(r"\1", value)), root) if isinstance(value, str) else value
-
-
 def _check_unsure(trials: list[FoundTrial], options: Options) -> None:
     """Stop at a value of unknown meaning that differs between repeats as a setting would."""
     cells = defaultdict(list)
     for trial in trials:
         cells[trial.arm, point_key(trial.params)].append(trial)
     for name in _names(trials, "unsure"):
-        if (
-            is_measure(name)
-            or is_bookkeeping(name)
-            or options.ignores(name)
-            or find_name(options.report, name)
-        ):
+        if is_bookkeeping(name) or options.ignores(name) or find_name(options.report, name):
             continue
+        elsewhere: set[frozenset[Hashable]] = set()  # the values that other cells have
         for repeats in cells.values():
             values = [trial.unsure[name] for trial in repeats if name in trial.unsure]
-            distinct = list({value_key(value): value for value in values}.values())
-            is_grid = len(distinct) <= len(values) / 2
-            is_round = repeats[0].seed is None and all(map(_is_round, distinct))
+            if is_measure(name):  # but not `loss_fn=mse`
+                values = [value for value in values if isinstance(value, str) and value[:1].isalpha()]
+            keyed = {value_key(value): value for value in values}
+            distinct, is_numeric = list(keyed.values()), all(map(is_number, values))
+            is_grid = len(distinct) <= len(values) / 2 or (is_numeric and frozenset(keyed) in elsewhere)
+            elsewhere.add(frozenset(keyed))
+            # Seeds say that these are repeats, so it takes more to doubt it.
+            is_round = all(map(_is_round if repeats[0].seed is None else _is_very_round, distinct))
             if len(distinct) > 1 and (is_grid or is_round):
                 message = f"`{name}` differs between trials that would be averaged: {values_text(distinct)}"
                 hint = f"Give --sweep {name} if it was set, --report if it was measured, or else --ignore."
@@ -192,3 +180,11 @@ def _is_round(value: Any) -> bool:
     if not isinstance(value, int | float):
         return True
     return float(f"{value:.2g}") == value or (value > 0 and math.log2(value).is_integer())
+
+
+def _is_very_round(value: Any) -> bool:
+    """As 0.3, 0.25, 0.999 and 128 are."""
+    if not is_number(value):
+        return False
+    digits = f"{abs(value):e}".partition("e")[0].replace(".", "").rstrip("0")
+    return bool(re.fullmatch(r"\d?5?|9+", digits)) or (value > 0 and math.log2(value).is_integer())

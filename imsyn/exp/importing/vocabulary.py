@@ -26,16 +26,22 @@ _MEASURE = re.compile(
     r"|epoch|step|iter|iteration|val|valid|test|eval|best|final)( .*)?"
 )
 _SETS_A_MEASURE = re.compile(
-    r".* (weight|coeff?|scale|size|factor|every|interval|freq|split)|(max|clip) .*norm"
+    r".* (weight|coeff?|scale|size|factor|every|interval|freq|split"
+    r"|alpha|beta|gamma|lambda|temperature|margin|threshold|clip|type|fn)|(max|clip) .*norm"
+)
+_PRIVATE = re.compile(
+    r"(.* )?(user ?(name)?|host ?(name)?|hosts|ip|node ?(name|list)?|port|addr(ess)?|wandb entity"
+    r"|e ?mail|logname|(created|run|ran|submitted|trained|launched) ?by)"
+    r"|owner|author|entity|account|login|machine|server|computer|masteraddr"
 )
 # About the machine, the person, the moment or where output went. None is a result, and some is private.
 _BOOKKEEPING = re.compile(
-    r"(.* )?((run|job|exp|experiment|trial|sweep|wandb|slurm) (id|uuid|name|tag)|user(name)?|host(name)?"
-    r"|ip|node|pid|port|devices?|gpu( id| ids| type)?|(local|global) rank|master addr|notes|comments?"
+    r"(.* )?((run|job|exp|experiment|trial|sweep|wandb|slurm) (id|uuid|name|tag)"
+    r"|pid|devices?|gpu( id| ids| type)?|(local|global) rank|v num|notes|comments?"
     r"|(out|output|logs?|logging|save|ckpt|checkpoint|cache|work|run|results?|exp|tb) ?(dir|path|file|folder)"
     r"|artifact uri|resume( from( checkpoint)?)?|(start|end|wall) ?time|date|timestamp|created|updated)"
     r"|id|name|out|output|log|url|tags?|description|duration|runtime|source (type|name)|sweep|state|status"
-    r"|(wandb|hydra|logger|mlflow|slurm)( .*)?|remarks?|owner|author|entity|machine|unnamed \d+|"
+    r"|(wandb|hydra|logger|mlflow|slurm)( .*)?|remarks?|unnamed \d+|"
 )
 _SEED = re.compile(r"(.* )?(seed|random state|fold)")
 _BENCHMARK = re.compile(r"benchmark|dataset|task")
@@ -62,10 +68,14 @@ def is_measure(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    private = name.startswith("_") and not name.endswith("_")  # Hydra's `_target_` names a class
-    return (
-        private or name.lower().startswith(("tags.", "tags/")) or bool(_BOOKKEEPING.fullmatch(_words(name)))
-    )
+    internal = name.startswith("_") and not name.endswith("_")  # Hydra's `_target_` names a class
+    is_tag = name.lower().startswith(("tags.", "tags/"))
+    return internal or is_tag or is_private(name) or bool(_BOOKKEEPING.fullmatch(_words(name)))
+
+
+def is_private(name: str) -> bool:
+    """Whether its value is a person or a machine."""
+    return bool(_PRIVATE.fullmatch(_words(name)))
 
 
 def is_seed(name: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from imsyn.core.problems import raise_if_errors
 from imsyn.exp.importing.found import FoundTrial, Reading
+from imsyn.exp.importing.public import without_home
 from imsyn.exp.importing.tables.columns import Columns, Row
 from imsyn.exp.importing.tables.grouping import filled, group_rows
 from imsyn.exp.importing.tables.numbers import is_blank, is_missing
@@ -132,12 +133,14 @@ def _examples(columns: Columns, rows: list[Row], example: int) -> list[dict[str,
             complain_of_twins(columns, first, row)
             continue
         values = {
-            names[i]: cells[i] for i in columns.parameters if i in varying and cells[i] not in ("", None)
+            names[i]: without_home(cells[i])
+            for i in columns.parameters
+            if i in varying and cells[i] not in ("", None)
         }
         values |= {
             names[i]: columns.number(row, i) for i in scores if i == columns.metric or not is_blank(cells[i])
         }
-        examples.append(values | {"id": columns.setting(row, example)})
+        examples.append(values | {"id": without_home(columns.setting(row, example))})
     return examples
 
 
