@@ -8,6 +8,7 @@ from imsyn.record.labels import count_text, point_text, symbol, value_text
 from imsyn.record.manifest import Params
 from imsyn.record.results import Results
 from imsyn.stats.comparison import Comparison, compare_arms
+from imsyn.stats.coverage import Shortfall, shortfalls
 from imsyn.stats.noise import noise_of, weights_of
 from imsyn.stats.runs import RunFinder
 from imsyn.stats.splits import split_flag
@@ -34,6 +35,7 @@ class ResultsTable:
     spread: str  # what stands after each ±
     across: list[str]
     heading: str  # of the headline
+    against: str  # the heading of the comparison, which names its metric where the table has others
     rows: list[Row]
     has_seeds: bool  # whether there is more than one value of an arm to show
 
@@ -70,11 +72,15 @@ def results_table(find_run: RunFinder) -> ResultsTable:
     """Of the run at hand."""
     results, comparisons = find_run(None).results, compare_arms(find_run)
     bars = ErrorBars(results)
-    rows = [_row(bars, arm, comparisons.get(arm)) for arm in results.arms]
+    metric, reported = results.manifest.metric, filter(None, results.reported.values())
+    short = shortfalls(mean for cell in reported for mean in weights_of(results, cell, metric))
+    short_of = {each.mean.cell: each for each in short}
+    rows = [_row(bars, arm, comparisons.get(arm), short_of) for arm in results.arms]
     evaluation = bars.from_examples or results.across
     has_seeds = not evaluation or any(row.sample and row.sample.n > 1 for row in rows)
+    against = f"{metric + ' ' if results.manifest.report else ''}against {results.manifest.baseline}"
     return ResultsTable(
-        bars.describe(), list(map(across_text, results.across)), _heading(bars), rows, has_seeds
+        bars.describe(), list(map(across_text, results.across)), _heading(bars), against, rows, has_seeds
     )
 
 
@@ -100,7 +106,7 @@ def _heading(bars: ErrorBars) -> str:
     return ", ".join(what) or when or manifest.metric
 
 
-def _row(bars: ErrorBars, arm: str, comparison: Comparison | None) -> Row:
+def _row(bars: ErrorBars, arm: str, comparison: Comparison | None, short_of: dict[Cell, Shortfall]) -> Row:
     results, manifest = bars.results, bars.results.manifest
     cell = results.reported[arm]
     gaps = Counter(gap for each in results.arms[arm] for gap in each.gaps(manifest.metric))
@@ -112,6 +118,9 @@ def _row(bars: ErrorBars, arm: str, comparison: Comparison | None) -> Row:
     ]
     if parts and (lacking := sum(not part.trials and not part.planned for part in parts)):
         flags.append(f"no trials for {lacking} of the {len(parts)} to average")
+    if lacking := sum(short_of[part].lacking for part in shown.parts if part in short_of):
+        flags.append(f"lacks {count_text(lacking, 'example')} that another arm has")
+    flags += _unlogged_at_checkpoint(results, shown)
     if cell and (split := split_flag(results, cell)):
         flags.insert(0, split)
     if cell and _seeds_are_alike(results, cell):
@@ -126,6 +135,16 @@ def _row(bars: ErrorBars, arm: str, comparison: Comparison | None) -> Row:
         flags=flags,
         status="failed" if gaps["failed"] else "unfinished" if gaps["not run"] else "done",
     )
+
+
+def _unlogged_at_checkpoint(results: Results, cell: Cell) -> list[str]:
+    """Such as a test score that is logged only after the last step."""
+    trials = [trial for part in cell.parts for trial in part.trials.values() if trial.step is not None]
+    return [
+        f"no {name} at the best checkpoint of {count_text(count, 'trial')}"
+        for name in results.manifest.report
+        if (count := sum(name not in (trial.metrics or {}) for trial in trials))
+    ]
 
 
 def _seeds_are_alike(results: Results, cell: Cell) -> bool:

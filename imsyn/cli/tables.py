@@ -31,14 +31,14 @@ def print_results(find_run: RunFinder) -> None:
     manifest = results.manifest
     print(f"{manifest.metric} ({table.spread})")
     print_table(
-        ["arm", *table.across, table.heading, *manifest.report, f"against {manifest.baseline}", "flags"],
+        ["arm", *table.across, table.heading, table.against, *manifest.report, "flags"],
         [
             [
                 row.arm,
                 *row.across,
                 row.headline,
-                *row.reported,
                 _against(row.comparison),
+                *row.reported,
                 "; ".join(row.flags),
             ]
             for row in table.rows

@@ -32,6 +32,7 @@ class Results:
         self.arms = {name: _in_order(list(by_point.values())) for name, by_point in cells.items()}
         self._precisions: dict[str, Precision] = {}
         self._scores: dict[tuple[Cell, str], Scores | None] = {}
+        self._scores_by_trial: dict[tuple[Cell, str], list[Scores]] = {}
         self._at_steps: dict[tuple[Cell, float], Cell] = {}
 
     @classmethod
@@ -125,10 +126,16 @@ class Results:
     def scores(self, cell: Cell, metric: str) -> Scores | None:
         """A metric by example, if in every trial of the cell it is the mean of the examples."""
         if (cell, metric) not in self._scores:
+            self._scores[cell, metric] = Scores.averaged(self.scores_by_trial(cell, metric))
+        return self._scores[cell, metric]
+
+    def scores_by_trial(self, cell: Cell, metric: str) -> list[Scores]:
+        """Of all its trials, or of none."""
+        if (cell, metric) not in self._scores_by_trial:
             each = [self._scores_of(trial, metric) for trial in cell.trials.values()]
             found = [scores for scores in each if scores]
-            self._scores[cell, metric] = Scores.averaged(found) if len(found) == len(each) else None
-        return self._scores[cell, metric]
+            self._scores_by_trial[cell, metric] = found if len(found) == len(each) else []
+        return self._scores_by_trial[cell, metric]
 
     def _scores_of(self, trial: TrialRecord, metric: str) -> Scores | None:
         if not trial.examples or (value := (trial.metrics or {}).get(metric)) is None:

@@ -12,6 +12,8 @@ from imsyn.stats.looks import FIRST_LEVEL
 from imsyn.stats.noise import Noise
 from imsyn.stats.sweeps import Margin
 
+LEAST_P_SHOWN = 0.001
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -80,7 +82,7 @@ def p_text(inquiry: Inquiry, p: float, lines: int) -> str:
         f"the block's {lines} lines" if lines > 1 else "",
     ]
     allowed = " and ".join(filter(None, allowances))
-    shown = "p < 0.001" if p < 0.001 else "p > 0.5" if p > 0.5 else f"p = {p:.2g}"
+    shown = f"p < {LEAST_P_SHOWN}" if p < LEAST_P_SHOWN else "p > 0.5" if p > 0.5 else f"p = {p:.2g}"
     return f"{shown}, allowing for {allowed}" if allowed else shown
 
 

@@ -2,16 +2,19 @@
 
 import bisect
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from imsyn.core.problems import Mistake
+from imsyn.record.labels import trial_text
 from imsyn.record.results import Results
 from imsyn.stats.conditions import Finding, Link, examine
+from imsyn.stats.coverage import shortfalls
 from imsyn.stats.evaluate import Selections
 from imsyn.stats.looks import FIRST_LEVEL, earlier_looks, later_level, trials_read
-from imsyn.stats.noise import examples_of, seeds_of, weights_of
+from imsyn.stats.noise import Mean, examples_of, seeds_of, weights_of
 from imsyn.stats.selection import NoResults, Selection
 
 ONE_SEED = "one seed can't show the noise"
@@ -43,6 +46,8 @@ class Inquiry:
         describes = any(selection.function in ("min", "max", "n") for selection in selections)
         if not describes and not all(map(_shows_noise, selections)):
             return ONE_SEED
+        if not describes and (mismatch := _mismatched_examples(selections)):
+            return mismatch
         try:
             self.finding  # noqa: B018
         except Mistake as cause:
@@ -97,9 +102,11 @@ class Inquiry:
         samples = [
             part.sample(each.metric) for each in self.selections.values() for part in each.chosen.parts
         ]
-        if seeds := min((sample.n for sample in samples if sample and sample.n > 1), default=0):
+        noises = [test.noise for test in self.finding.tests or ()]
+        seeds = min((sample.n for sample in samples if sample and sample.n > 1), default=0)
+        if seeds and not (noises and all(noise.is_of_examples_alone for noise in noises)):
             return Need("seed", self._least_passing(seeds, chances, same_run=True))
-        examples = max((test.noise.examples for test in self.finding.tests or ()), default=1)
+        examples = max((noise.examples for noise in noises), default=1)
         return Need("example", self._least_passing(examples, chances, same_run=False))
 
     def _least_passing(self, have: int, chances: int, same_run: bool) -> int | None:
@@ -130,6 +137,23 @@ def _shows_noise(selection: Selection) -> bool:
     metric = selection.ranked_by if selection.function == "argbest" else selection.metric
     means = (mean for cell in cells for mean in weights_of(selection.results, selection.points[cell], metric))
     return all(seeds_of(mean) or examples_of(mean) for mean in means)
+
+
+def _mismatched_examples(selections: Iterable[Selection]) -> str | None:
+    def named(mean: Mean) -> str:
+        return f"{mean.results.manifest.name}, arm {trial_text(mean.cell.arm, mean.cell.point)}"
+
+    means = (
+        mean
+        for selection in selections
+        for cell, metric in selection.needed()
+        for mean in weights_of(selection.results, cell, metric)
+    )
+    for short, lacking, fullest, total in shortfalls(means):
+        return (
+            f"{named(short)} has no {short.metric} for {lacking} of the {total} examples of {named(fullest)}"
+        )
+    return None
 
 
 def _roughly(count: int) -> int:

@@ -52,9 +52,13 @@ class Noise:
     def error(self) -> float:
         return math.sqrt(self.variance)
 
+    @property
+    def is_of_examples_alone(self) -> bool:
+        return bool(self.example_variance and not self.seed_variance)
+
     def grown(self, factor: float) -> "Noise":
-        """With that many times the seeds, or the examples if there is one seed."""
-        if not self.seeds:
+        """With that many times the seeds, or the examples if only those vary."""
+        if not self.seeds or self.is_of_examples_alone:
             return Noise(0, self.example_variance / factor, self.degrees * factor, 0, self.examples)
         degrees = self.degrees * (self.seeds * factor - 1) / (self.seeds - 1)
         return Noise(self.seed_variance / factor, self.example_variance, degrees, self.seeds, self.examples)
@@ -88,7 +92,8 @@ def summed(several: Iterable[Weights]) -> Weights:
 
 def noise_of(weights: Weights) -> Noise:
     by_seed = _groups((draws, weight) for mean, weight in weights.items() if (draws := seeds_of(mean)))
-    by_example = _groups((draws, weight) for mean, weight in weights.items() if (draws := examples_of(mean)))
+    examples = [(draws, weight) for mean, weight in weights.items() if (draws := examples_of(mean))]
+    by_example = _groups(_with_repeated_sets_joined(examples))
     groups = by_seed + by_example
     variances = [group.variance() for group in groups]
     if 0 < (total := sum(variances)) < math.inf:  # Satterthwaite's rule
@@ -100,7 +105,7 @@ def noise_of(weights: Weights) -> Noise:
         example_variance=sum(variances[len(by_seed) :]),
         degrees=degrees,
         seeds=min((group.least for group in by_seed), default=0),
-        examples=sum(len(group.contributions) for group in by_example),
+        examples=sum({draws.scope: len(draws.values) for draws, _ in examples}.values()),
     )
 
 
@@ -122,6 +127,19 @@ def examples_of(mean: Mean) -> Draws | None:
         return None
     across = {name: value for name, value in results.params(cell).items() if name in results.manifest.across}
     return Draws(point_key(across), scores.by_id, scores.mean)
+
+
+def _with_repeated_sets_joined(weighted: list[tuple[Draws, float]]) -> list[tuple[Draws, float]]:
+    """`across` values with just the same ids may be one set of questions, asked under several prompts.
+
+    Those are no more evidence than one set. If the ids agree only by chance, pairing them does no harm.
+    """
+    by_scope = {draws.scope: draws for draws, _ in weighted}
+    if len(by_scope) < 2:
+        return weighted
+    first_with: dict[frozenset[str], Hashable] = {}
+    joined = {scope: first_with.setdefault(frozenset(each.values), scope) for scope, each in by_scope.items()}
+    return [(draws._replace(scope=joined[draws.scope]), weight) for draws, weight in weighted]
 
 
 def _groups(weighted: Iterable[tuple[Draws, float]]) -> list[_Group]:

@@ -1,6 +1,7 @@
 """Best checkpoints, examples, averaged keys, baselines in other runs and repeats, as they are recorded."""
 
 import json
+import re
 
 import pytest
 from lab import EXPERIMENT, TASK
@@ -18,7 +19,8 @@ def train(trial):
 
 
 def test_the_best_checkpoint_is_the_same_from_the_runner_a_script_and_an_import(lab):
-    run = lab.train(FUNCTION + "checkpoint: best\n", OVERFITS, commit=True)
+    run = lab.train(FUNCTION + "checkpoint: best\nreport: [test, late]\n", OVERFITS, commit=True)
+    assert re.findall(r"no (\w+) at the best checkpoint of 1 trial", lab.last.stdout) == ["late"]
     assert (run.lines[0]["step"], run.lines[0]["metrics"]) == (1, {"accuracy": 0.9, "test": 0.7, "size": 7})
     assert "identical" in lab.exp("verify", "demo").stdout
 

@@ -107,7 +107,8 @@ def test_extending_until_decided_adds_seeds_only_where_an_undecided_condition_re
     lab.write("demo.md", HYPOTHESIS.format('mean(arm="wide", lr=2) > mean(arm="narrow", lr=2)') + settled)
     run = lab.train(task=NOISY)
     assert "would settle it" in lab.last.stdout and "--until-decided" in lab.last.stdout
-    assert "inconclusive: H" in lab.exp("extend", "demo", "--until-decided", "--replicates", 4).stdout
+    said = lab.exp("extend", "demo", "--until-decided", "--replicates", 4).stdout
+    assert "inconclusive: H" in said
     assert "supported: H" in lab.exp("extend", "demo", "--until-decided", "--replicates", 200).stdout
 
     seeds = {
@@ -125,6 +126,13 @@ def test_extending_until_decided_adds_seeds_only_where_an_undecided_condition_re
     assert "3 seeds: 42, 43, 44; up to 16 at 2 points" in text(page.find(id="_setup"))
     assert "looks at a growing run" in text(page.find(id="h"))
     assert {text(each) for each in page.select(".checks .badge")} == {"PASS", "not recorded"}
+
+
+def test_extending_one_seed_spends_its_first_look_on_enough_of_them(lab):
+    lab.write("demo.md", HYPOTHESIS.format('mean(arm="narrow", lr=1) < 50'))
+    lab.train(EXPERIMENT.replace("replicates: 3", "replicates: 1"), NOISY)
+    said = lab.exp("extend", "demo", "--until-decided", "--replicates", 20).stdout
+    assert said.count("Undecided") == 1 and "going to 5 seeds" in said and "supported: H" in said
 
 
 def test_extending_until_decided_needs_a_registered_hypothesis(lab):
@@ -186,6 +194,7 @@ def test_a_run_that_is_named_keeps_its_meaning(lab):
         ("It is $97.3\\%$, 2.5x better, and 45 percent.", ["97.3%", "2.5", "45 percent"]),
         ("A trial gave 0.874, the mean is 86.5% and its sd 0.009, at α = 0.25 or 2.5e-1.", []),
         ("That is 0.365 above the baseline, more than the 0.15 that we asked for.", []),
+        ("It clears that by 0.350 (0.331 to 0.369), with p < 0.001, and not p = 0.04.", ["0.04"]),
         ("[97.3%]{source=work}, `97.3`, [97.3]{by=author}, {{ 97.3 }}, 12 layers.", []),
         ("GPT-3.5 of 1.5B, in Section 4.2 and v1.2.3, with a 95% interval.", []),
     ],

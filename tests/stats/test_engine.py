@@ -193,6 +193,12 @@ def test_another_metric_is_read_where_the_runs_own_chooses(lab):
     assert "chosen by its own highest test" in line(run, 'best("test", goal="max") > 0').evidence
 
 
+def test_the_comparison_names_its_metric_where_the_table_has_others(lab):
+    run = lab.record("demo", arms={"a": around(5), "b": around(3)}, baseline="b", report=["test"])
+    rewrite(run, lambda trial: trial["metrics"].update(test=1))
+    assert "score against b" in lab.exp("show", "demo").stdout
+
+
 def test_a_step_selects_from_the_curves(lab):
     def curve(trial):
         ahead_early = 9 * (trial["point"]["alpha"] == 2)
@@ -235,6 +241,41 @@ def test_examples_are_paired_by_id_within_each_benchmark(lab):
     assert line(run, 'best(arm="a") > best(arm="b")').p == pytest.approx(welch.pvalue / 2)
     with pytest.raises(Mistake, match="never chosen from"):
         number(run, 'argbest("alpha", arm="a")')
+
+
+def test_the_same_questions_under_several_prompts_are_no_more_evidence(lab):
+    rng = random.Random(1)
+    a, b = ([rng.gauss(mean) for _ in range(40)] for mean in (0.5, 0))
+    run = evaluation(lab, {"a": dict.fromkeys("pqrs", a), "b": dict.fromkeys("pqrs", b)}, across=["alpha"])
+    assert line(run, f"{A} > {B}").p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2)
+
+
+def test_an_arm_does_not_win_by_skipping_examples(lab):
+    scores = [1] * 60 + [0] * 40
+    run = evaluation(lab, {"a": {None: scores[:70]}, "b": {None: scores}}, baseline="b")
+    found = line(run, f"{A} > {B}")
+    assert found.verdict is None and not found.wants_seeds
+    assert found.evidence == "demo, arm a has no score for 30 of the 100 examples of demo, arm b"
+    assert compare_arms(finder(run))["a"].verdict == "can't tell"
+    assert "lacks 30 examples that another arm has" in lab.exp("show", "demo").stdout
+    assert line(run, f"{B} > 0.3").verdict == "supported"
+
+
+@pytest.mark.parametrize("draws_by", ["seed", "arm"])
+def test_each_seed_or_arm_may_have_examples_of_its_own(lab, draws_by):
+    run = lab.record("demo", arms={"a": around(9) * 2, "b": around(0, turn=1)}, origin="import")
+
+    def rows(trial):
+        return ({"id": f"{trial[draws_by]}{i}", "score": trial["metrics"]["score"] + i} for i in (-1, 0, 1))
+
+    assert line(with_rows(run, "examples", rows), f"{A} > {B}").verdict == "supported"
+
+
+def test_where_seeds_change_nothing_it_asks_for_examples(lab):
+    run = lab.record("demo", arms={"a": [0.2] * 3})
+    with_rows(run, "examples", lambda _: ({"id": i, "score": 0.2 + i} for i in range(-2, 3)))
+    found = line(run, "mean() > 0")
+    assert not found.wants_seeds and "About 200 examples would settle it" in found.evidence
 
 
 def test_seeds_and_examples_both_count(lab):

@@ -12,6 +12,9 @@ from imsyn.record.manifest import ExtraReplicates
 from imsyn.stats.runs import runs_beside
 from imsyn.stats.verdicts import BlockVerdict, judge
 
+# One seed gives no verdict, so the next look has most of the error budget. Two seeds would waste it.
+AFTER_ONE_SEED = 5
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -54,7 +57,8 @@ def doubled_seeds(folder: RunFolder, hypotheses: list[Hypothesis], most: int) ->
         own = [selection for selection in line.selections if selection.run.id == folder.id]
         cells = [part for selection in own for cell in selection.eligible for part in cell.parts]
         # From the fewest, so that the points of one condition come to share all their seeds.
-        replicates = min(2 * min((len(cell.planned) for cell in cells), default=0), most)
+        fewest = min((len(cell.planned) for cell in cells), default=0)
+        replicates = min(AFTER_ONE_SEED if fewest == 1 else 2 * fewest, most)
         wanted += (
             ExtraReplicates(cell.arm, cell.point, replicates)
             for cell in cells

@@ -108,7 +108,7 @@ def _check_anchors(step: Step, page: Outline, document: Document) -> None:
 
 def _check_findings(names: Names, document: Document, uses: dict[str, Uses]) -> dict[str, list[str]]:
     """A typed figure may come from the page's own run, or one that its block or those around it draw on."""
-    known = KnownFigures(names, (each.expression for used in uses.values() for each in used.conditions))
+    known = KnownFigures(names, (used.verdict for used in uses.values() if used.verdict))
     unmatched = {}
     for section in document.sections:
         if section.block and section.block.kind in FINDINGS:

@@ -15,7 +15,9 @@ from imsyn.record.cells import Cell
 from imsyn.record.labels import is_number, trial_text
 from imsyn.site.checking.names import Names
 from imsyn.stats.comparison import compare_arms
+from imsyn.stats.evidence import LEAST_P_SHOWN
 from imsyn.stats.runs import RunFinder
+from imsyn.stats.verdicts import BlockVerdict
 
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _WITH_SPREAD = re.compile(rf"(?<![\w.,])([-−]?{_NUMBER})\s*+%?\s*+(?:±|\+/?-|\\pm)\s*({_NUMBER})(?:\s?\\?%)?")
@@ -28,19 +30,25 @@ _SINGLE = re.compile(
     r"(?!\s(?:interval|confidence|CI\b|level))"
 )
 _GAP = "\ufffc"  # stands for what is not the writer's own words, so that no figure spans it
-_HINT = "Use a live number, or mark a figure from elsewhere as `[…]{source=key}`."
+_HINT = "Use a live number, mark a figure from elsewhere as `[…]{source=key}`, or put a version in backticks."
 
 
 class KnownFigures:
     """What a page's typed figures may match. Each part is gathered only once one needs it."""
 
-    def __init__(self, names: Names, conditions: Iterable[str]) -> None:
-        self.names, self._conditions = names, conditions
+    def __init__(self, names: Names, verdicts: Iterable[BlockVerdict]) -> None:
+        self.names, self._verdicts = names, verdicts
         self._by_run: dict[str, _RunFigures | None] = {}
 
     @cached_property
-    def thresholds(self) -> list[float]:
-        return sorted(_numbers_in(list(self._conditions)))
+    def in_verdicts(self) -> list[float]:
+        """The page's thresholds, and the differences, bounds and p values that it shows beside them."""
+        lines = [line for verdict in self._verdicts for line in verdict.lines]
+        differences = [each.difference for line in lines for each in line.comparisons]
+        texts = [line.condition for line in lines]
+        texts += (text for each in differences if each for text in each.signed())
+        p_values = [max(line.p, LEAST_P_SHOWN) for line in lines if line.p is not None]
+        return sorted([*_numbers_in(texts), *p_values])
 
     def of(self, runs: Iterable[str]) -> list["_RunFigures"]:
         for run in runs:
@@ -171,7 +179,7 @@ def _is_known(figure: re.Match[str], known: KnownFigures, runs: list[str]) -> bo
     in_reach = known.of(runs)
     return (
         any(is_among(run.sizes) for run in in_reach)
-        or is_among(known.thresholds)
+        or is_among(known.in_verdicts)
         or any(is_among(run.differences) for run in in_reach)
     )
 
