@@ -18,11 +18,11 @@ from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.design.extension import recorded_experiment, with_extra_replicates
 from imsyn.exp.figures.drawing import draw_run
+from imsyn.exp.pinning.delivery import UNDELIVERED
 from imsyn.exp.pinning.warnings import pinning_warnings
 from imsyn.exp.running.deciding import check_decidable, doubled_seeds, registered_hypotheses
 from imsyn.exp.running.plan import Plan, make_plan
 from imsyn.exp.running.runner import continue_run, start_run
-from imsyn.exp.workers.pool import UNDELIVERED
 from imsyn.record.folder import RunFolder, trial_name
 from imsyn.record.labels import count_text, duration_text, point_text, symbol, trial_text, values_text
 from imsyn.record.manifest import read_manifest

@@ -7,17 +7,17 @@ folder, where no editor, search or `git clean` meets it.
 
 import os
 import shutil
+import stat
 import tempfile
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import filelock
 
-from imsyn.core.git import git
+from imsyn.core.git import ask_git, git
 from imsyn.core.privacy import SNAPSHOTS
-from imsyn.exp.pinning.delivery import Delivery
+from imsyn.exp.pinning.delivery import LEDGER, Delivery, Ledger
 from imsyn.exp.pinning.inventory import Inventory, is_written_by_hand
 
 LEVELS_ABOVE = 3  # how far `..` leads
@@ -34,8 +34,7 @@ class Snapshot:
         self.top = self.path_of(self.live_top)
         self.read: set[Path] = set()  # in the working tree, as all paths here are
         self._accessed: set[str] = set()
-        self.delivery = Delivery(self._base)
-        self._placed: dict[str, tuple[int, ...]] = {}  # each copy and link, as it was made
+        self.delivery = Delivery(Ledger(str(self._base), str(inventory.checkout.root), str(self.live_top)))
         try:
             self._fill()
             traced = _reads_leave_a_trace(self._folder / "probe")
@@ -47,25 +46,17 @@ class Snapshot:
     def path_of(self, live: Path) -> Path:
         return self._base / live.relative_to("/")
 
-    def sync(self, spare: Path) -> None:
-        """Note what trials have read, and deliver what they have written. `spare` takes what can't be."""
-        written = {}
-        for entry, live in _walk(self._base, "/"):
-            with suppress(FileNotFoundError):  # trials are at work meanwhile
-                status = entry.stat(follow_symlinks=False)
-                if entry.is_dir(follow_symlinks=False):
-                    if live not in self._placed:
-                        written[Path(live)] = status
-                elif self._placed.get(live) != _identity(status):
-                    written[Path(live)] = status
-                elif (status.st_atime_ns or live in self._guessed) and live not in self._accessed:
-                    self._accessed.add(live)
-                    # A link shows only that it was followed. If its target is new, that was to write.
-                    if not (entry.is_symlink() and self._has_changed(live)):
-                        self.read.add(Path(live))
-        if (self.top / ".git").exists():  # if the snapshot itself was deleted, no trial meant its files to go
-            self.delivery.deliver(written, spare)
-            self._link_newcomers()
+    def sync(self, last: bool = False) -> None:
+        """Note what trials have read, and deliver what they have written."""
+        written, untouched = self.delivery.survey()
+        for live, status in untouched.items():
+            if (status.st_atime_ns or live in self._guessed) and live not in self._accessed:
+                self._accessed.add(live)
+                # A link shows only that it was followed. If its target is new, that was to write.
+                if not (stat.S_ISLNK(status.st_mode) and self._has_changed(live)):
+                    self.read.add(Path(live))
+        self.delivery.deliver(written, last)
+        self._link_newcomers()
 
     def written(self) -> set[Path]:
         """What trials have written, and what they may have written through a link."""
@@ -78,15 +69,8 @@ class Snapshot:
         return False
 
     def remove(self) -> None:
-        """Leaves only links to the folders that were written in, since trackers store paths in full."""
-        root = self.inventory.checkout.root
-        written = self.delivery.written | {Path(link) for link in self._accessed if self._has_changed(link)}
-        names = {path.relative_to(root).parts[0] for path in written if root in path.parents} - {".git"}
-        shutil.rmtree(self._folder, ignore_errors=True)
-        for live in filter(Path.is_dir, (root / name for name in names)):
-            with suppress(OSError):
-                self.path_of(root).mkdir(parents=True, exist_ok=True)
-                self.path_of(live).symlink_to(live)
+        links = (Path(name) for name in self._accessed if self.delivery.ledger.links.get(name))
+        self.delivery.clear(links)
         self._lock.release()
 
     def _fill(self) -> None:
@@ -98,7 +82,7 @@ class Snapshot:
                         self._link(neighbour)
         for folder in (*self.live_top.parents, *(self.live_top / name for name in self.inventory.folders)):
             self.path_of(folder).mkdir(exist_ok=True)
-            self._placed[str(folder)] = ()
+            self.delivery.place(folder)
         for name in self.inventory.linked - {".git"}:
             self._link(self.live_top / name)
         for name in self.inventory.copied:
@@ -124,9 +108,13 @@ class Snapshot:
         git(self.top, "update-index", "--skip-worktree", "-z", "--stdin", stdin="\0".join(unchanged))
 
     def _link(self, live: Path) -> None:
-        # A link of the user's that leads within the tree must lead within the copy.
-        within = os.path.islink(live) and Path(os.path.realpath(live)).is_relative_to(self.live_top)
-        self.path_of(live).symlink_to(self.path_of(live.resolve()) if within else live)
+        leads_to = live
+        if os.path.islink(live):  # one of the user's that leads within the tree must lead within the copy
+            leads_to, text = Path(os.path.realpath(live)), live.readlink()
+            if leads_to.is_relative_to(self.live_top):
+                is_plain = not text.is_absolute() and ".." not in text.parts  # as `latest` names a checkpoint
+                leads_to = text if is_plain else self.path_of(leads_to)
+        self.path_of(live).symlink_to(leads_to)
         self.delivery.may_replace(live, if_unedited=False)
         self._mark(live)
 
@@ -134,47 +122,51 @@ class Snapshot:
         """With its time of last access put back to zero, a file shows whether any program has read it."""
         path = self.path_of(live)
         os.utime(path, ns=(0, path.lstat().st_mtime_ns), follow_symlinks=False)
-        self._placed[str(live)] = _identity(path.lstat())
+        self.delivery.place(live)
 
     def _link_newcomers(self) -> None:
         """Data that arrives later, or a file that tells trials to stop, but nothing that could be code."""
-        inventory = self.inventory
+        inventory, placed = self.inventory, self.delivery.ledger.placed
         for folder in inventory.folders:
             if folder == inventory.checkout.folder or (folder and folder not in inventory.in_git):
                 with suppress(OSError):
                     for live in (self.live_top / folder).iterdir():
-                        is_new = str(live) not in self._placed and live not in self.delivery.written
+                        is_new = str(live) not in placed and live not in self.delivery.written
                         is_code = is_written_by_hand(live.name) or live.name == "__pycache__"
                         if is_new and not is_code and not os.path.lexists(self.path_of(live)):
                             self._link(live)
 
 
+def finish_abandoned(root: Path) -> None:
+    """Deliver what is left in the snapshots of runners that were killed, whose locks nobody holds."""
+    if not (git_folder := ask_git(root, "rev-parse", "--absolute-git-dir")):
+        return
+    prefix = Path(git_folder, SNAPSHOTS)
+    for lock in prefix.parent.glob(f"{prefix.name}*/lock"):
+        # One that can't be delivered now stays for the next launch.
+        with (
+            suppress(filelock.Timeout, OSError),
+            filelock.FileLock(prefix.with_name("lock")),
+            filelock.FileLock(lock, timeout=0),
+        ):
+            if not (lock.parent / LEDGER).exists():  # no trial ran in it
+                shutil.rmtree(lock.parent)
+                continue
+            delivery = Delivery.left_in(lock.parent)
+            if Path(delivery.ledger.base).parent == lock.parent:  # or else the repository is a copy
+                delivery.deliver(delivery.survey()[0], last=True)
+                delivery.clear()
+
+
 def _claim_folder(prefix: Path) -> tuple[Path, filelock.BaseFileLock]:
-    """A new folder, locked. Those whose lock nobody holds were left by a runner that was killed."""
+    """A new folder, locked."""
     home = prefix.parent
     home.mkdir(exist_ok=True)
     with filelock.FileLock(home / "lock"):
-        for other in home.glob(f"{prefix.name}*/lock"):
-            with suppress(filelock.Timeout, OSError), filelock.FileLock(other, timeout=0):
-                shutil.rmtree(other.parent, ignore_errors=True)
         folder = Path(tempfile.mkdtemp(prefix=prefix.name, dir=home))
         lock = filelock.FileLock(folder / "lock", thread_local=False)
         lock.acquire()
     return folder, lock
-
-
-def _walk(folder: Path | str, live: str) -> Iterator[tuple[os.DirEntry[str], str]]:
-    """Each entry with its path in the working tree, and a folder before what it holds."""
-    with suppress(OSError):
-        for entry in list(os.scandir(folder)):
-            if entry.name != "__pycache__":
-                yield entry, (path := os.path.join(live, entry.name))
-                if entry.is_dir(follow_symlinks=False):
-                    yield from _walk(entry.path, path)
-
-
-def _identity(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _reads_leave_a_trace(probe: Path) -> bool:

@@ -14,7 +14,7 @@ from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.pinning.checkout import Checkout
 from imsyn.exp.pinning.digests import Watch
 from imsyn.exp.pinning.pin import Pin, Usage
-from imsyn.exp.pinning.snapshot import Snapshot
+from imsyn.exp.pinning.snapshot import Snapshot, finish_abandoned
 from imsyn.exp.tasks.function import task_file
 
 ATTEMPTS = 3  # at copying a tree that is being edited
@@ -42,6 +42,7 @@ class Workspace:
         in_place: bool,
     ) -> None:
         self.snapshot: Snapshot | None = None
+        finish_abandoned(root)
         for _ in range(ATTEMPTS):
             self.pin = _pin(experiment, root, inputs, other_files)
             if in_place or not self.pin.code.commit or self._freeze():
@@ -52,7 +53,7 @@ class Workspace:
         }
         self._watches = self._watch_what_is_not_frozen()
         self.usage = Usage() if self.snapshot else self.pin.usage(self.pin.named, ())
-        self._spare: Path | None = None
+        self._started = False
         self._syncing, self._closed, self._next_sync = threading.Lock(), threading.Event(), 0.0
 
     def __enter__(self) -> Self:
@@ -72,10 +73,12 @@ class Workspace:
         paths["PYTHONPATH"] += sorted(str(self._inside(root)) for root in self.pin.packages.roots)
         return {"PWD": str(self.cwd)} | {name: os.pathsep.join(each) for name, each in paths.items() if each}
 
-    def start(self, spare: Path) -> None:
-        """Deliver what trials write from now on. `spare` takes what can't go where it belongs."""
-        self._spare = spare
+    def start(self, work: Path) -> None:
+        """Deliver what trials write from now on. The run's `work` takes what can't go where it belongs."""
+        self._started = True
         if self.snapshot:
+            with self._syncing:
+                self.snapshot.delivery.start(work)
             threading.Thread(target=self._keep_syncing, daemon=True).start()
 
     def after_trial(self, seconds: float | None) -> list[str]:
@@ -84,18 +87,18 @@ class Workspace:
             self.sync()
         return sorted(name for watch in self._watches for name in watch.changed())
 
-    def sync(self) -> None:
+    def sync(self, last: bool = False) -> None:
         with self._syncing:
-            if not (self.snapshot and self._spare) or self._closed.is_set():
+            if not (self.snapshot and self._started) or self._closed.is_set():
                 return
             began, snapshot = time.monotonic(), self.snapshot
-            snapshot.sync(self._spare)
+            snapshot.sync(last)
             read = self._names(snapshot.read - snapshot.delivery.written)
             self.usage = self.pin.usage(read, self._names(snapshot.written()), snapshot.top)
             self._next_sync = began + (time.monotonic() - began) / SYNC_SHARE
 
     def close(self) -> None:
-        self.sync()  # if this fails the snapshot stays, with what could not be delivered
+        self.sync(last=True)  # if this fails the snapshot stays, for the next launch to deliver
         with self._syncing:
             self._closed.set()
             if self.snapshot:

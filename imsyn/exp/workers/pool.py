@@ -25,8 +25,6 @@ from imsyn.exp.workers.jobs import Job, WorkerSetup
 from imsyn.record.folder import RunFolder
 from imsyn.record.writer import Outcome
 
-UNDELIVERED = "undelivered"  # in a run's work/
-
 
 class Report(Struct):
     outcomes: list[Outcome]
@@ -111,7 +109,7 @@ class Worker:
 
 def set_up_in(workspace: Workspace, setup: WorkerSetup, folder: RunFolder) -> WorkerSetup:
     """Make a workspace ready for a run's trials, and give the setup its paths."""
-    workspace.start(folder.work / UNDELIVERED)
+    workspace.start(folder.work)
     return structs.replace(
         setup,
         env=thread_variables(setup.threads) | setup.env | workspace.environment(os.environ | setup.env),
