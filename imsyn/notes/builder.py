@@ -34,6 +34,7 @@ class Syntax:
     finish: Callable[["Builder"], None] | None = None  # called once the whole file has been read
     # markdown-it's rules, by the character that each may begin at.
     inline_rules: Mapping[str, InlineRule] = field(default_factory=dict)
+    last_inline_rules: Mapping[str, InlineRule] = field(default_factory=dict)  # after every syntax's others
     block_rules: Mapping[str, BlockRule] = field(default_factory=dict)
 
 

@@ -73,6 +73,9 @@ class Dialect:
                 self._inline_rules.setdefault(first, []).append(inline_rule)
             for first, block_rule in syntax.block_rules.items():
                 self._block_rules.setdefault(first, []).append(block_rule)
+        for syntax in syntaxes:
+            for first, inline_rule in syntax.last_inline_rules.items():
+                self._inline_rules.setdefault(first, []).append(inline_rule)
         # markdown-it tries each of its rules in turn, so ours stand among them as one.
         self.md.inline.ruler.after("text", "notes", self._inline)
         interrupts = ["paragraph", "reference", "blockquote", "list"]

@@ -10,8 +10,9 @@ from imsyn.notes.dialect import Dialect, first_release
 from imsyn.notes.document import Document, FrontMatter
 from imsyn.notes.front_matter import split_front_matter
 from imsyn.notes.settings import Settings
+from imsyn.notes.syntax.math import with_math
 from imsyn.notes.text import printable
-from imsyn.notes.tree import Element, Node, Text
+from imsyn.notes.tree import Element, Node
 
 DIALECT = Dialect()
 
@@ -66,7 +67,7 @@ def _build(
     tokens = dialect.md.parse(source.text, builder.env)
     try:
         if front.title:
-            document.title = [Text(front.by, 1, front.title)]
+            document.title = with_math(builder, front.title)
         elif tokens and tokens[0].type == "heading_open" and tokens[0].tag == "h1":
             document.title, tokens = builder.convert(tokens[1:2]), tokens[3:]
         builder.outermost_depth = 1

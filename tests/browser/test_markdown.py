@@ -44,6 +44,7 @@ def test_no_form_is_left_as_it_was_typed(open_page, examples):
     for meant in ("$5 or $10", "<s>, <unk> and <script>", "Equation (2) lowers (1)", "The Lab (2021, ch. 2)"):
         assert meant in words
     rest = words.replace("$5 or $10", "").replace("<s>, <unk> and <script>", "")
+    rest = rest.replace(page.locator("a[href^=mailto]").inner_text(), "")
     assert not re.findall(r"[$\\<>*~^@{}]|\[[!x ]|:::|==|%%|private", rest)
 
 

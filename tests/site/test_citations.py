@@ -40,6 +40,7 @@ ENTRIES = {
     "author = {{Gemma Team} and Ada Ito}, title = {T}": "Gemma Team and Ada Ito. T.",
     "author = {Ito, Ada AND Ek, Jr., Ben and others}, title = {T}": "Ada Ito, Ben Ek Jr. et al. T.",
     r"author = {Wen{-}Li {\c{C}}a{\u{g}} and {Food and Drink Ltd}}, title = {T}": "Wen-Li Çağ and Food and Drink Ltd. T.",  # noqa: E501
+    "author = {王, 小明 and 李雷}, title = {T}": "王小明 and 李雷. T.",
     "title = {T}, journaltitle = {Letters}, date = {2019-03-01}": "(2019). T. Letters.",
     "title = {T}, eprint = {2101.00001}, archivePrefix = {arXiv}": "T. arXiv:2101.00001.",
     r"title = {T}, howpublished = {\url{https://example.org/~a}}": "T.",

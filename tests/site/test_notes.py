@@ -134,7 +134,7 @@ def test_all_problems_are_reported_together(lab):
     "words",
     [
         "It cost $5 or $10",
-        "me@example.org",
+        "mAP@0.5",
         "@someone",
         "<s>words</s> <unk> & <script>x</script>",
     ],
@@ -285,3 +285,9 @@ def test_a_page_says_its_language_and_is_described_in_it(lab):
     page = lab.page("a.html")
     assert (page.main["lang"], lab.page_of("Worte").main["lang"]) == ("zh-Hans", "de")
     assert 200 < len(page.select_one("meta[name=description]")["content"]) < 225
+
+
+def test_a_title_in_the_front_matter_may_hold_math(lab):
+    lab.write("site_src/a.md", "---\ntitle: Does $\\mu$P cut *costs* from $5 to $2?\n---\n")
+    page = lab.page("a.html")
+    assert page.select_one("h1 math") and page.title.text.startswith("Does μP cut *costs* from $5 to $2?")

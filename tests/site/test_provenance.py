@@ -39,6 +39,7 @@ PHRASES = st.recursive(
     max_leaves=3,
 )
 LINES = ["…", "- [ ] …", "> [!NOTE] …", "## …", "| a |\n|---|\n| … |", "<p>…</p>", "<table><tr><td>…</table>"]
+LINES += ["| a |\n|---|\n\n: …"]
 PARAGRAPHS = st.tuples(
     st.sampled_from([f"{line}\n\n" for line in LINES]), st.none(), st.lists(PHRASES, min_size=1, max_size=2)
 )

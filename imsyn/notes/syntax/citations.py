@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from imsyn.notes.builder import Builder, Syntax, push_inline, push_warning
 from imsyn.notes.tree import Citation, Cited, Node
 
-_BRACKETS = re.compile(r"\[([^\[\]]{1,2000})\](?![(\[])")
+_BRACKETS = re.compile(r"\[([^\[\]]{1,2000})\](?!\(|\[(?!-?@))")
 _KEY_IN_BRACKETS = re.compile(r"(?<![^\s;,])(-?)@([^\s,;{}]{1,200})")
 _IN_SENTENCE = re.compile(
     r"(?<![A-Za-z0-9_/.@])@(?P<key>\w(?:[:.#$%&+?~/-]?\w){0,200})"

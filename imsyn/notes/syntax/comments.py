@@ -14,7 +14,7 @@ def _html_rule(state: StateInline, silent: bool) -> bool:
 
 
 def _percent_rule(state: StateInline, silent: bool) -> bool:
-    if not PERCENT_SIGNS.match(state.src, state.pos):
+    if not (state.src.startswith("%%", state.pos) and PERCENT_SIGNS.match(state.src, state.pos)):
         return False
     hint = "End the comment with another, or write `\\%%` to show the signs."
     return push_mistake(state, silent, state.pos + 2, "this `%%` pairs with no other", hint)

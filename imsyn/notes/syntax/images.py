@@ -43,6 +43,7 @@ def _loose_image(state: StateInline, silent: bool) -> bool:
     if not silent:
         image = state.push("image", "img", 0)
         image.attrs["src"], image.children = state.md.normalizeLink(match["address"].strip()), []
+        image.meta["offset"] = state.pos
         words = match["words"] if _SIZE_IN_WORDS.match(match["words"]) else match["words"].removeprefix("|")
         state.md.inline.parse(words, state.md, state.env, image.children)
     state.pos = match.end()

@@ -2,13 +2,26 @@
 
 import re
 
+from markdown_it import rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from imsyn.notes.builder import Builder, Syntax
+from imsyn.notes.builder import Builder, InlineRule, Syntax
 from imsyn.notes.tree import Link, Node
 
 _STYLING = re.compile(r"""\{:?(?:\s*(?:\.(?!llm)[\w-]+|(?:target|rel)=["']?\w+["']?))+\s*\}""")
+
+
+def _placed(rule: InlineRule, kind: str) -> InlineRule:
+    """markdown-it keeps no place for a link or an image, and code that wraps hides a line's end."""
+
+    def placing(state: StateInline, silent: bool) -> bool:
+        offset, before = state.pos, len(state.tokens)
+        if (has_matched := rule(state, silent)) and not silent:
+            next(token for token in state.tokens[before:] if token.type == kind).meta["offset"] = offset
+        return has_matched
+
+    return placing
 
 
 def _styling_rule(state: StateInline, silent: bool) -> bool:
@@ -37,4 +50,12 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
     return [link(builder, attributes.pop("href"), attributes)]
 
 
-SYNTAX = Syntax(converters={"link_open": _convert}, inline_rules={"{": _styling_rule})
+SYNTAX = Syntax(
+    lambda md: md.disable(["link", "image"]),
+    {"link_open": _convert},
+    inline_rules={"{": _styling_rule},
+    last_inline_rules={
+        "[": _placed(rules_inline.link, "link_open"),
+        "!": _placed(rules_inline.image, "image"),
+    },
+)

@@ -38,6 +38,7 @@ _CROSS_REFERENCE = re.compile(r"(?<!\w)@(?P<label>eq[-:][\w.:-]*\w)")
 _LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]|(?<!\\)[\^=]|(?<!\\)(?<![A-Za-z]{2})_")
 _SHELL_VARIABLE = re.compile(r"\{?[A-Z][A-Z_]+\}?(?:[/:][\w./-]*)")
 _PRICE_THEN_MATH = re.compile(r"\$\d[^$\\\s]*+\s[^$\\]*+\$[\\A-Za-z]")  # as in `$5 ($x$)`
+_MARKDOWN_LINE = re.compile(r"\n(?:[-+*>#]\s|[-=]+\n)")  # which would end a paragraph
 _SPAN_END = re.compile(r"\]\{\s*by\s*=", re.IGNORECASE)
 
 
@@ -49,7 +50,8 @@ def dollar_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
     if (latex := match["inline"]) is None:
         return match
     if latex[0].isspace() or latex[-1].isspace():
-        is_math = latex[0].isspace() and latex[-1].isspace() and bool(re.search(r"\\[A-Za-z]|\^|_\{", latex))
+        is_padded = latex[0].isspace() and latex[-1].isspace()
+        is_math = is_padded and (bool(re.search(r"\\[A-Za-z]|\^|_\{", latex)) or _is_symbols(match))
     elif _PRICE_THEN_MATH.match(text, start, limit):
         is_math = False
     elif text[start - 1 : start].isdigit() or text[match.end() : match.end() + 1].isdigit():
@@ -57,6 +59,13 @@ def dollar_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
     else:
         is_math = not (_SHELL_VARIABLE.fullmatch(latex) or latex[0] == ")")
     return match if is_math else None
+
+
+def _is_symbols(match: re.Match[str]) -> bool:
+    """`$ x + y $`, as some models write it, but not `5 $ a 10 $` or `$ 5 - $ 10`."""
+    is_price = match.string[max(match.start() - 2, 0) : match.start()].strip()[-1:].isdigit()
+    words = re.findall(r"[^\W\d_]+", match["inline"])
+    return bool(words) and not is_price and all(len(word) == 1 and word.isascii() for word in words)
 
 
 def backslash_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
@@ -104,10 +113,10 @@ def _block_rule(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         closing = f"\\end{{{opening['name']}}}" if opening["name"] else opening[0].replace("[", "]")
     elif not _DEFINITION.match(state.src, start):
         return False
-    text, meta = "", None
+    text, meta, indent = "", None, min(state.blkIndent, state.sCount[first])
     for line in range(first, min(end, first + MAX_LINES)):
         row = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-        if row.startswith((":::", "```")) or (row and state.sCount[line] < state.blkIndent):
+        if row.startswith((":::", "```")) or (row and state.sCount[line] < indent):
             break
         text += row + "\n"
         if not opening:
@@ -116,7 +125,12 @@ def _block_rule(state: StateBlock, first: int, end: int, silent: bool) -> bool:
                 break
         elif closing in row[2 * (line == first) :]:
             match = (dollar_math_at if text[0] == "$" else backslash_math_at)(text, 0, len(text))
-            meta = _formula(match) if match and text[match.end() :].isspace() else None
+            is_fragile = bool(match and _MARKDOWN_LINE.search(match[0]))
+            if match and text[match.end() :].isspace():
+                # Under a list's item and not indented, it stays with the item if it can.
+                meta = _formula(match) if is_fragile or indent == state.blkIndent else None
+            elif is_fragile:  # words follow it, such as a full stop
+                return silent or _push_paragraph(state, text, first, line + 1)
             break
     if meta and not silent:
         token = state.push("math", "", 0)
@@ -124,6 +138,28 @@ def _block_rule(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         token.content = text.strip().strip("$")
         state.line = line + 1
     return bool(meta)
+
+
+def _push_paragraph(state: StateBlock, text: str, first: int, end: int) -> bool:
+    state.push("paragraph_open", "p", 1).map = [first, end]
+    inline = state.push("inline", "", 0)
+    inline.content, inline.map, inline.children = text.strip(), [first, end], []
+    state.push("paragraph_close", "p", -1)
+    state.line = end
+    return True
+
+
+def with_math(builder: Builder, text: str) -> list[Node]:
+    """For a title in the front matter, which is otherwise plain text."""
+    nodes: list[Node] = []
+    position = 0
+    for mark in re.finditer(r"\\.|\$", text):
+        place = text, mark.start(), len(text)
+        if mark.start() >= position and (match := dollar_math_at(*place) or backslash_math_at(*place)):
+            nodes.append(Text(builder.by, builder.line, text[position : match.start()].replace("\\$", "$")))
+            nodes += page_math(builder).formula(str(_formula(match)["latex"]), is_display=False)
+            position = match.end()
+    return [*nodes, Text(builder.by, builder.line, text[position:].replace("\\$", "$"))]
 
 
 def page_math(builder: Builder) -> "PageMath":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from imsyn.core.problems import Mistake
@@ -16,7 +17,11 @@ _HIDDEN_BAR = "\0"  # markdown-it has replaced any that the file had
 _RULE = re.compile(r"[ \t>]*+(?=.*-)(?=.*\|)[-:| \t]++")
 _ENDS_A_TABLE = re.compile(r"[ \t>]*+(?:$|#+ |:::|```)")
 _BAR = re.compile(r"(?<!\\)\|")
-_MAY_HOLD_A_BAR = re.compile(r"(?P<other>(?<!`)(`++)[^`]++\2|@\{[^{}]*+\}|\{\{[^{}]*+\}\})|\\.|\$")
+_WORDS_OF_A_SPAN_OR_LINK = r"\[[^\[\]$\\`]*+\](?=[({])"
+_MAY_HOLD_A_BAR = re.compile(
+    rf"(?P<other>(?<!`)(`++)[^`]++\2|@\{{[^{{}}]*+\}}|\{{\{{[^{{}}]*+\}}\}}|{_WORDS_OF_A_SPAN_OR_LINK})|\\.|\$"
+)
+_CAPTION = re.compile(r"(?:[Tt]able)?:\s+(?P<words>\S.*?)(?:\s\{#(?P<id>[\w.:-]+)\})?", re.DOTALL)  # Pandoc's
 
 
 class _Rows(NamedTuple):
@@ -26,6 +31,36 @@ class _Rows(NamedTuple):
 
 def _plugin(md: MarkdownIt) -> None:
     md.enable("table").block.ruler.at("table", _rule, {"alt": ["paragraph", "reference"]})
+    md.core.ruler.before("inline", "table_captions", _take_captions)
+
+
+def _take_captions(state: StateCore) -> None:
+    """The paragraph after a table, or else the one before it, moves into the table if it is a caption."""
+    if __name__ not in state.env:
+        return
+    tokens: list[Token] = []
+    start = skip_to = 0
+    for index, token in enumerate(state.tokens):
+        if index >= skip_to:
+            tokens.append(token)
+        if token.type == "table_open":
+            start = len(tokens) - 1
+        elif token.type == "table_close":
+            if caption := _as_caption(state.tokens[index + 1 : index + 4]):
+                tokens[start + 1 : start + 1], skip_to = caption, index + 4
+            elif caption := _as_caption(tokens[max(start - 3, 0) : start]):
+                tokens[start - 3 : start + 1] = [tokens[start], *caption]
+    state.tokens = tokens
+
+
+def _as_caption(tokens: list[Token]) -> list[Token]:
+    if not (
+        tokens and tokens[0].type == "paragraph_open" and (match := _CAPTION.fullmatch(tokens[1].content))
+    ):
+        return []
+    tokens[1].content = match["words"]
+    opening = Token("caption_open", "caption", 1, meta={"id": match["id"]}, block=True)
+    return [opening, tokens[1], Token("caption_close", "caption", -1, block=True)]
 
 
 def _rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -80,6 +115,12 @@ def _convert(builder: Builder, _: Token) -> list[Node]:
     return [scrolling(Element(builder.by, builder.line, builder.children(), "table"))]
 
 
+def _convert_caption(builder: Builder, token: Token) -> list[Node]:
+    return [
+        Element(builder.by, builder.line, builder.anchor(token.meta["id"]) + builder.children(), "caption")
+    ]
+
+
 def _convert_row(builder: Builder, token: Token) -> list[Node]:
     row = Element(builder.by, builder.line, builder.children(), "tr")
     is_body = any(isinstance(cell, Element) and cell.tag == "td" for cell in row.children)
@@ -89,4 +130,4 @@ def _convert_row(builder: Builder, token: Token) -> list[Node]:
     return [row]
 
 
-SYNTAX = Syntax(_plugin, {"table_open": _convert, "tr_open": _convert_row})
+SYNTAX = Syntax(_plugin, {"table_open": _convert, "caption_open": _convert_caption, "tr_open": _convert_row})

@@ -25,6 +25,8 @@ _TAG = re.compile(HTML_OPEN_CLOSE_TAG_STR.removeprefix("^"))
 _NAME = re.compile(r"<(/?)([A-Za-z][\w-]*)(?=[\s/>])")
 _ATTRIBUTE = re.compile(r"""\s([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+?)(?=/?>|\s)))?""")
 _PRE = re.compile(r"<pre\b[^<>]*>\s*?(?:<code\b[^<>]*>)?\n?(.*?)(?:</code>\s*)?</pre>\s*", re.DOTALL)
+_COLUMN_WIDTHS = re.compile(r"<colgroup\b[^<>]*>(?:\s*<col\b[^<>]*>)*\s*</colgroup>")  # as Pandoc exports
+_UNDISPLAYED = re.compile(r"display\s*:\s*none")
 _KEPT = ("title", "lang", "dir", "colspan", "rowspan", "start", "open")
 _NOT_SHOWN = {"iframe", "embed", "object", "style", "svg", "form", "pre"}  # and surely meant as HTML
 _RENAMED = {"center": "div", "tt": "code", "strike": "del", "font": "span", "picture": "span", "a": "span"}
@@ -60,11 +62,17 @@ def _inline_rule(state: StateInline, silent: bool) -> bool:
     place = state.src, state.pos, state.posMax
     if not ((name := _NAME.match(*place)) and (tag := _TAG.match(*place))):
         return False
+    if widths := _COLUMN_WIDTHS.match(*place):
+        state.pos = widths.end()
+        return True
     given = {key.lower(): html.unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(tag[0])}
     kind, is_closing = name[2].lower(), bool(name[1])
     if given.keys() & {"by", "data-by"}:
         hint = "Write `[the words]{by=llm}`, or put `::: llm` around a passage."
         return push_mistake(state, silent, name.end(), "HTML can't say who wrote something", hint)
+    if kind in ("div", "span", "p") and ("hidden" in given or _UNDISPLAYED.search(given.get("style", ""))):
+        hint = "Put `<!--` and `-->` around what is private."
+        return push_mistake(state, silent, name.end(), "HTML can't hide text", hint)
     if kind in _NOT_SHOWN and not is_closing:
         message, hint = f"`<{kind}>` is shown as text", "Link to a file, or put the tag in backticks."
         return push_warning(state, silent, name.end(), message, hint)

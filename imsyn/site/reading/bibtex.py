@@ -4,8 +4,14 @@ import html
 import re
 from urllib.parse import quote, unquote
 
-from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
+from bibtexparser.middlewares.names import (
+    NameParts,
+    parse_single_name_into_parts,
+    split_multiple_persons_names,
+)
 from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
+
+from imsyn.notes.text import UNSPACED
 
 MAX_AUTHORS = 10
 
@@ -59,12 +65,19 @@ def names(written: str) -> tuple[str, str]:
     if not people:
         return "", ""
     surnames = [as_text(" ".join([*person.von, *person.last])) for person in people]
-    full = [as_text(" ".join([*person.first, *person.von, *person.last, *person.jr])) for person in people]
+    full = [_full_name(person) for person in people]
     has_more = len(everyone) > len(people)
     short = f"{surnames[0]} et al." if has_more or len(people) > 2 else " and ".join(surnames)
     if has_more:
         return short, f"{', '.join(full)} et al."
     return short, " and ".join(filter(None, [", ".join(full[:-1]), full[-1]]))
+
+
+def _full_name(person: NameParts) -> str:
+    family_first = "".join([*person.last, *person.first])
+    if person.first and re.fullmatch(rf"[{UNSPACED}\uac00-\ud7a3]+", family_first):  # with Korean
+        return family_first
+    return as_text(" ".join([*person.first, *person.von, *person.last, *person.jr]))
 
 
 def year(fields: dict[str, str]) -> str:
