@@ -347,3 +347,33 @@ def test_a_trials_own_git_sees_the_pinned_commit_as_clean_and_reads_nothing(lab)
     assert next(run.path.glob("work/*/stdout.log")).read_text().strip() == run.manifest["code"]["commit"]
     assert "digests" not in run.manifest["history"][0] and lab.git("status", "--porcelain") == "?? runs/"
     assert lab.git("ls-files", "-v", "README.md") == "H README.md"
+
+
+def test_data_that_is_made_anew_during_a_sweep_is_noticed_and_a_trials_own_database_is_not(lab):
+    task = """
+        import os, time
+        def train(trial):
+            open("study.db").read()
+            if trial.seed == 43:
+                open("waiting", "w").close()
+                while not os.path.exists("go"):
+                    time.sleep(0.02)
+                open("study.db", "a").write("row")
+            score = int(open("data/x.npy").read())
+            time.sleep(0.6)
+            return score
+    """
+    lab.write("task.py", task)
+    lab.write("demo.yaml", FUNCTION + "replicates: 3")
+    lab.commit()
+    lab.write("data/x.npy", "1")
+    lab.write("study.db", "")
+    runner = lab.start("imsyn", "exp", "run", "demo.yaml")
+    eventually((lab.root / "waiting").exists)
+    lab.write("data/x.npy", "2")
+    lab.write("go", "")
+    assert runner.wait() == 0
+    seen = [(line["metrics"]["score"], line.get("changed")) for line in lab.runs()[0].lines]
+    assert seen == [(1, None), *[(2, ["data/x.npy"])] * 2]
+    refusal = lab.exp("extend", "demo", "--replicates", 4, fails=True).output
+    assert "data/x.npy" in refusal and "study.db" not in refusal

@@ -83,3 +83,13 @@ def test_it_fetches_submodules_and_uses_the_threads_that_the_run_did(lab, monkey
     assert [line["metrics"]["score"] for line in run.lines] == [1235] * 3
     monkeypatch.setenv("OMP_NUM_THREADS", "7")
     assert lab.exp("verify", "demo").stdout == "identical: 3 of 3 trials run again\nCompared: score.\n"
+
+
+def test_the_clone_gets_a_folder_of_inputs_of_which_git_holds_only_the_readme(lab):
+    lab.write("data/README.md", "Download x.npy.")
+    lab.commit()
+    lab.write(".git/info/exclude", "*.npy")
+    lab.write("data/x.npy", "123")
+    task = "def train(trial): return len(open(trial.params['data'] + '/x.npy').read())"
+    lab.train(SMALL + "inputs: {data: {path: data}}", task, commit=True)
+    assert lab.exp("verify", "demo", "--sample", 1).stdout.startswith("identical")

@@ -228,3 +228,18 @@ def test_a_pointer_of_git_lfs_is_not_published_as_a_figure(lab):
 def test_a_hook_that_rejects_the_push_is_quoted(lab, hook):
     lab.write(hook, "#!/bin/sh\necho Not on a Friday\nexit 1\n").chmod(0o755)
     assert "Not on a Friday" in lab.site("publish", fails=True).output
+
+
+def test_a_page_that_is_only_stashed_or_on_another_branch_stays_up(lab):
+    lab.record("one", code=lab.pinned)
+    lab.site("publish")
+    lab.git("stash", "--include-untracked")
+    assert "would be removed: runs/one" in lab.site("publish", fails=True).output
+    lab.git("stash", "pop")
+    lab.git("switch", "--create", "side")
+    lab.commit()
+    lab.git("switch", "main")
+    assert "would be removed: runs/one" in lab.site("publish", fails=True).output
+    lab.git("merge", "side")
+    lab.git("rm", "-r", "runs/one")
+    assert "removed" in lab.site("publish").output

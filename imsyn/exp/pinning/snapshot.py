@@ -19,6 +19,7 @@ from imsyn.core.git import ask_git, git
 from imsyn.core.privacy import SNAPSHOTS
 from imsyn.exp.pinning.delivery import LEDGER, Delivery, Ledger
 from imsyn.exp.pinning.inventory import Inventory, is_written_by_hand
+from imsyn.exp.pinning.linked_data import LinkedData
 
 LEVELS_ABOVE = 3  # how far `..` leads
 
@@ -34,6 +35,7 @@ class Snapshot:
         self.top = self.path_of(self.live_top)
         self.read: set[Path] = set()  # in the working tree, as all paths here are
         self._accessed: set[str] = set()
+        self.data = LinkedData(self.live_top)
         self.delivery = Delivery(Ledger(str(self._base), str(inventory.checkout.root), str(self.live_top)))
         try:
             self._fill()
@@ -55,12 +57,14 @@ class Snapshot:
                 # A link shows only that it was followed. If its target is new, that was to write.
                 if not (stat.S_ISLNK(status.st_mode) and self._has_changed(live)):
                     self.read.add(Path(live))
+                    if stat.S_ISLNK(status.st_mode) and live not in self._guessed:
+                        self.data.note_read(Path(live))
         self.delivery.deliver(written, last)
         self._link_newcomers()
 
     def written(self) -> set[Path]:
         """What trials have written, and what they may have written through a link."""
-        links = (path for path in self.read if self.path_of(path).is_symlink())
+        links = (path for path in self.read - self.data.as_read.keys() if self.path_of(path).is_symlink())
         return self.delivery.written | set(filter(self._has_changed, links))
 
     def _has_changed(self, live: Path | str) -> bool:

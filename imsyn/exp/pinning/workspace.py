@@ -85,7 +85,12 @@ class Workspace:
         """Brings `usage` up to date, and returns what may have changed under the trial."""
         if seconds is None or seconds > SECONDS_BETWEEN_SYNCS or time.monotonic() > self._next_sync:
             self.sync()
-        return sorted(name for watch in self._watches for name in watch.changed())
+        changed = {name for watch in self._watches for name in watch.changed()}
+        if self.snapshot:
+            with self._syncing:
+                data = self.snapshot.data.changed() - self.snapshot.delivery.written
+            changed |= self._names(data) & self.usage.digests.keys()
+        return sorted(changed)
 
     def sync(self, last: bool = False) -> None:
         with self._syncing:

@@ -130,7 +130,7 @@ def _experiment_of(spec: Spec, results: Results, trials: _Chosen, root: Path) ->
     inputs = {
         # Data that git doesn't hold is not in the clone.
         name: Input(None, str(user_path(root, given.path)), given.sha256)
-        if given.path and not ask_git(root, "ls-files", "--", given.path)
+        if given.path and not _git_holds(root, given.path)
         else given
         for name, given in spec.inputs.items()
     }
@@ -143,6 +143,12 @@ def _experiment_of(spec: Spec, results: Results, trials: _Chosen, root: Path) ->
         "x": None,
     }
     return structs.replace(spec, arms=arms, inputs=inputs, across=[], extra_replicates=[], **single)
+
+
+def _git_holds(root: Path, path: str) -> bool:
+    """All of it, and not only a README in a folder of ignored data."""
+    listing = ["ls-files", "--directory", "--no-empty-directory"]
+    return bool(ask_git(root, *listing, "--", path)) and not ask_git(root, *listing, "--others", "--", path)
 
 
 def _compare(

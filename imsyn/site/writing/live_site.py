@@ -50,8 +50,9 @@ class LiveSite:
         if overwritten := overwritten - _OF_ANY_SITE:
             message = f"this would overwrite what somebody else put on gh-pages: {names_text(overwritten)}"
             yield error(message, f"Make their change in the notebook, {_OR_FORCE}")
-        going = self.files.keys() - built.keys() - self.others.keys() - self._built_here()
-        if lost := self._not_unpublished(going):
+        going = self.files.keys() - built.keys() - self.others.keys()
+        built_here = self._built_here()
+        if lost := self._not_unpublished(going - built_here) | self._put_aside(going & built_here):
             message = (
                 f"the live site has what this checkout lacks, and it would be removed: {names_text(lost)}"
             )
@@ -82,6 +83,19 @@ class LiveSite:
         parts = [name for name in going if (run := source_of(name)) and run not in pages]
         parts += (name.removeprefix("linked/") for name in going if name.startswith("linked/"))
         return lost | self._ignored([name for name in parts if not (self.root / name).exists()])
+
+    def _put_aside(self, going: set[str]) -> set[str]:
+        """Of pages that this working tree built, those that only a stash or another branch has now."""
+        pages = {source for name in going if (source := _source_of_page(name))}
+        elsewhere = ["log", "-1", "--format=%H", "--full-history", "--branches", "--glob=refs/stash*", "--"]
+        return {
+            source.path
+            for source in pages
+            if not (self.root / source.notes).exists()
+            and not self._was_unpublished(source)
+            and not ask_git(self.root, "log", "-1", "--format=%H", "--", source.notes)
+            and ask_git(self.root, *elsewhere, source.notes)
+        }
 
     def _was_unpublished(self, source: Source) -> bool:
         """Whether this checkout once had the page as published, and so lacks it by somebody's choice."""
