@@ -16,6 +16,12 @@ LOG = "step:1/2 loss:3\nstep:2/2 loss:2\n"
         'INFO {"step": 1, "loss": 3}\n\x1b[32m{"step": 2, "loss": 2}\x1b[0m\n',
         "Epoch 1: 50%|#| loss=4\rEpoch 1: 100%|##| loss=3\rEpoch 2: 100%|##| loss=tensor(2., grad_fn=<F>)\n",
         "epoch=1 step=0 loss=4\nepoch=1 step=9 loss=3\nepoch=2 step=0 loss=2.5\nepoch=2 step=9 loss=2\n",
+        "step 1: val loss 9\niter 1: loss 3.0, time 3ms\nstep 1: val loss 8\niter 2: loss 2.0, time 3ms\n",
+        "step 0: val loss 9\niter 1: loss 3\niter 2: loss 2\nstep 2: val loss 8\n",
+        "| epoch 001 | loss 3.0 | ppl 20.1\n| epoch 002 | loss 2.0 | ppl 7.4\n",
+        "step=0.001k loss=3\nstep=0.002k loss=2\n",
+        "[rank0] step=1 loss=3\n[rank1] step=1 loss=3\n[rank0] step=2 loss=2\n[rank1] step=2 loss=2\n",
+        "epoch=1 lr=0.3 loss=3\nMon INFO epoch=2 lr=0.2 loss=2.5\nTue WARNING epoch=2 lr=0.1 loss=2\n",
         "loss = model(x)\nloss = 0\nfor step in range(2):\n====\n" + LOG,
     ],
 )
@@ -56,6 +62,15 @@ def test_an_earlier_value_never_stands_for_a_trial_that_ended_badly(imports, end
         (LOG + LOG, ":3: `step` starts again here"),
         ("seed=1 loss=3\nseed=2 loss=2\n", ":2: `seed` changes here"),
         ("[train] step=1 loss=3\n[valid] step=1 loss=4\n", "`loss` is on lines about training and valid"),
+        ("train acc: 1 loss: 3\nval acc: 1 loss: 4\n", "`loss` is on lines about training and val"),
+        ("[rank0] step=1 loss=3\n[rank1] step=1 loss=4\n", "for `rank0` here, and for `rank1` on line 2"),
+        ("step=1 seed=1 loss=3\nstep=1 seed=2 loss=4\n", "for `seed=1` here"),
+        ("Fold 1 loss: 3\nFold 2 loss: 4\n", "for `fold 1` here"),
+        ("lr=0.1 epoch=9 loss=3\nlr=0.2 epoch=9 loss=4\n", "for `lr=0.1` here"),
+        (LOG + "cifar10 loss: 3\ncifar100 loss: 4\n", "for `cifar10` here"),
+        ('{"step": 1, "on": "news", "loss": 3}\n{"step": 1, "on": "code", "loss": 4}\n', "for `news` here"),
+        ("step 1 | Train: loss=3 | Val: loss=4\n", "`loss` is given twice on one line"),
+        ("step=1 loss=17/20\n", "`17/20` is not a number"),
         (LOG.replace("loss", "lose"), "Did you mean `lose`?"),
         (LOG.encode("utf-16"), "Save it as UTF-8"),
     ],
@@ -108,6 +123,34 @@ def test_a_very_long_curve_keeps_its_round_steps_its_best_and_its_last(imports, 
     imported = imports({"a/1.log": log, "a/2.log": log}, "--checkpoint=best")
     assert len(curve := imported.curve()) <= 100 and {0, 100, 777, 1200, 1233} <= curve.keys()
     assert imported.run.lines[1]["metrics"] == {"loss": 0, "acc": 777} and "Left out steps" in imported.output
+
+
+def test_the_best_of_a_thinned_curve_is_found_though_the_job_went_back(imports, monkeypatch):
+    monkeypatch.setattr("imsyn.exp.importing.readers.text_log.MAX_VALUES", 100)
+    monkeypatch.setattr("imsyn.exp.importing.readers.text_log.LINES_A_BLOCK", 500)
+    abandoned = [(step, {333: 2, 777: 1}.get(step, 5)) for step in range(1234)]
+    log = "".join(f"step:{s} loss:{loss}\n" for s, loss in abandoned + [(s, 5) for s in range(600, 1300)])
+    assert imports({"a.log": log}, "--checkpoint=best").results == [2]
+
+
+def test_another_metric_is_not_mixed_from_two_splits(imports):
+    log = {"a.log": "Epoch 1\nval Loss: 4 Acc: 0.7\ntrain Loss: 3 Acc: 0.9\n"}
+    imported = imports(log, metric="val_loss")
+    assert "Acc" not in imported.run.lines[0]["metrics"] and "`Acc`, which is on lines" in imported.output
+    hint = imports(log, "--report=Acc", metric="val_loss", fails=True).output.split("'")[1]
+    assert imports(log, "--extract", hint, metric="val_loss").run.lines[0]["metrics"]["Acc"] == 0.7
+
+
+def test_a_line_with_its_own_count_is_not_credited_to_another_step(imports):
+    log = "step 0: val loss 9\niter 0: loss 8\niter 1: loss 7\nstep 2: val loss 6\niter 2: loss 5\n"
+    imported = imports({"a.log": log}, metric="val_loss")
+    assert imported.rows("curve") == [{"step": 0, "val_loss": 9}, {"step": 2, "val_loss": 6}]
+    assert "lines that count `iter`" in imported.output
+
+
+def test_a_setting_named_like_a_measure_is_not_averaged_over(imports):
+    logs = {f"a/{n}.log": f"loss_fn={name}\n{LOG}" for n, name in enumerate(("mse", "mse", "l1", "l1"))}
+    assert "`loss_fn` differs" in imports(logs, fails=True).output
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterable
 
 from imsyn.exp.importing.vocabulary import is_learning_rate, is_setting
 from imsyn.record.manifest import Params
@@ -41,14 +42,20 @@ class Curve:
             if not steps:
                 del self.series[name]
 
-    def thin(self, most: int, metric: str) -> bool:
-        """Cut longer series down to round steps, their last, and where `metric` is least and greatest."""
+    def thin(self, most: int, metric: str, restarts: Iterable[float] = ()) -> bool:
+        """Cut longer series down to round steps, their last, and where `metric` is least and greatest.
+
+        The last value may yet be replaced, and so may all from one of `restarts`. So the extremes before
+        each of those are kept too.
+        """
         long = [series for series in self.series.values() if len(series[0]) > most]
         if not long:
             return False
         at, judged = self.series.get(metric, ([], []))
-        finite = [value for value in judged if value is not None]
-        extremes = [at[judged.index(pick(finite))] for pick in (min, max) if finite]
+        extremes = at[-1:]
+        for end in {len(at) - 1, *(bisect_left(at, step) for step in restarts)}:
+            finite = [value for value in judged[:end] if value is not None]
+            extremes += [at[judged.index(pick(finite))] for pick in (min, max) if finite]
         for steps, values in long:
             # Half of `most` leaves room to grow. The grid is a power of ten, so that a finer one holds it.
             every = 10 ** math.ceil(math.log10((steps[-1] - steps[0]) / (most / 2)))

@@ -93,6 +93,8 @@ def _read_with(reader: Reader, files: list[Path], reading: Reading) -> list[Foun
         if reader is text_log:
             hint += f" If it isn't written as a pair, use --extract '{options.metric}=LABEL (\\S+)'."
         message = f"no {reader.KIND} here have a metric called `{options.metric}`"
+        if failed := next((trial for trial in trials if trial.error), None):
+            message += f". In {failed.where}, {failed.error}"
         raise LacksMetric(error(message, hint.strip(), files[0]))
     places = {file: _place(file) for file in {trial.file for trial in trials}}
     for trial in trials:

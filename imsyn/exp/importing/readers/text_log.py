@@ -1,21 +1,23 @@
 """Text logs, a file for each trial. They can be far larger than memory, so each is read as a stream."""
 
+import math
 import operator
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Self, TextIO
 
 from imsyn.core.problems import Failure, error
 from imsyn.exp.importing.curve import Curve, plain_step
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.pairs import LogLineReader, runs_of_one_form
-from imsyn.exp.importing.vocabulary import COUNTERS, is_bookkeeping, is_setting
+from imsyn.exp.importing.subjects import Said, find_rival
+from imsyn.exp.importing.vocabulary import COUNTERS, find_name, is_bookkeeping, is_setting
 from imsyn.record.trials import Metrics
 
 KIND = "text logs"
@@ -55,10 +57,18 @@ def _read_log(file: Path, reading: Reading) -> FoundTrial:
     if head and "\0" in head[0]:
         raise Failure(error("the file is not UTF-8 text", "Save it as UTF-8.", file))
     counter, start = _survey(head, reading.options)
+    top = head[: start + 1]
     try:
-        return _Log(file, reading, counter).read(head[: start + 1], start)
+        log = _Log(file, reading, counter).read(top, start)
     except _WithinEpoch:
-        return _Log(file, reading, "epoch").read(head[: start + 1], start)
+        log = _Log(file, reading, "epoch").read(top, start)
+    if log.restarts:  # what it went back over may have been the best that thinning kept
+        log = _Log(file, reading, log.counter, log.restarts).read(top, start)
+    return log.finish()
+
+
+def _choose_lines(name: str, word: str) -> str:
+    return f"Say which is meant, as in --extract '{name}=(?i){word}.*?{name}[:= ]+(\\S+)'."
 
 
 def _open(file: Path) -> TextIO:
@@ -73,6 +83,8 @@ def _survey(head: list[str], options: Options) -> tuple[str | None, int]:
     values = {name: {row[name] for _, row in rows if name in row} for name in counters}
     moving = [name for name in counters if len(values[name]) > 1]
     beside_metric = [name for name in counters for _, row in rows if name in row and options.metric in row]
+    if rivals := [name for name in moving if name in beside_metric and name != "epoch"]:
+        moving = rivals
     seen = [name for name in counters if values[name]]
     counter = next(
         iter(moving + beside_metric + seen * (len(head) == LINES_SURVEYED)),
@@ -89,7 +101,9 @@ def _survey(head: list[str], options: Options) -> tuple[str | None, int]:
 
 
 class _Log:
-    def __init__(self, file: Path, reading: Reading, counter: str | None) -> None:
+    def __init__(
+        self, file: Path, reading: Reading, counter: str | None, restarts: Iterable[float] = ()
+    ) -> None:
         self.trial, self.reading, self.counter = FoundTrial(file), reading, counter
         self.metric = reading.options.metric
         self.reader = LogLineReader(self.metric, reading.options.extract, counter)
@@ -100,17 +114,26 @@ class _Log:
         self.counted_on = ""  # the last line that gave a step
         self.epoch: float | None = None  # as of that line
         self.ending: deque[str] = deque(maxlen=200)  # the last lines that gave no value
+        self.said: deque[tuple[float | None, int, str, Metrics]] = deque(maxlen=200)  # with the metric
+        # A line that says `iter 490` is not of the `step 250` above it. Any step is of the epoch above it.
+        self.other_counters = (
+            set(COUNTERS) - {"epoch"} if counter in COUNTERS and counter != "epoch" else set()
+        )
+        self.skipped: set[str] = set()  # those of them that were met
+        self.thinned_to = -math.inf
+        self.restarts = set(restarts)  # steps in the thinned part that the job went back to
 
-    def read(self, top: list[str], start: int) -> FoundTrial:
+    def read(self, top: list[str], start: int) -> Self:
         self.read_header(top[:start], "".join(top[start:]))
         with _open(self.trial.file) as file:
             lines, number = islice(file, start, None), start
             while block := list(islice(lines, LINES_A_BLOCK)):
                 self.read_block(block, number)
                 number += len(block)
-                if self.curve.thin(MAX_VALUES, self.metric):
+                if self.curve.thin(MAX_VALUES, self.metric, self.restarts):
+                    self.thinned_to = max(self.thinned_to, self.step or 0)
                     self.trial.remarks = [f"steps between round ones, past {MAX_VALUES:,} values of a metric"]
-        return self.finish()
+        return self
 
     def read_header(self, lines: list[str], first_line: str) -> None:
         """The first line of values may have settings too, as in `optimizer=adam loss=3`."""
@@ -157,14 +180,18 @@ class _Log:
             self.after_return = line[-1] == "\r"
             for row in rows:
                 step, before = row.pop(counter, None), self.step
+                if step is None and metric not in row and not self.other_counters.isdisjoint(row):
+                    self.skipped |= self.other_counters.intersection(row)
+                    continue
                 if step is not None and (
                     before is None or step >= before or self.goes_back(step, line, number)
                 ):
                     self.step, self.counted_on, self.epoch = step, line, latest.get("epoch")
                     if step != before:
                         self.step_before = before
-                if ending and metric in row:
+                if metric in row:
                     ending.clear()
+                    self.said.append((self.step, number, line, row))
                 if self.step is None:
                     self.add_without_step(row, number)
                 else:
@@ -179,6 +206,8 @@ class _Log:
         if self.metric in self.curve.series and step <= self.curve.series[self.metric][0][0]:
             message = f"`{self.counter}` starts again here, so this is a restart or another trial"
             raise Failure(error(message, _ONE_TRIAL, self.trial.file, number))
+        if step <= self.thinned_to:
+            self.restarts.add(step)
         return True
 
     def add_without_step(self, row: Metrics, number: int) -> None:
@@ -193,10 +222,8 @@ class _Log:
 
     def finish(self) -> FoundTrial:
         trial, curve, ending = self.trial, self.curve, "".join(self.ending)
-        if len(self.reader.splits) > 1:
-            message = f"`{self.metric}` is on lines about {' and '.join(sorted(self.reader.splits))}"
-            hint = f"Say which is meant, as in --extract '{self.metric}=val.*{self.metric}[:= ]+(\\S+)'."
-            raise Failure(trial.problem(message, hint))
+        self.check_subjects()
+        trial.remarks += [f"lines that count `{name}`, not `{self.counter}`" for name in sorted(self.skipped)]
         if len(set(curve.series.get("seed", ([], []))[1]) | {trial.unsure.get("seed")} - {None}) > 1:
             raise Failure(trial.problem("this log has several seeds", _ONE_TRIAL))
         for name in [name for name in curve.series if is_bookkeeping(name)]:
@@ -213,6 +240,27 @@ class _Log:
         if _CRASH.search(ending.partition("Exception ignored")[0]) and not reached_end:
             trial.error = "its log ends in a crash"
         return trial
+
+    def check_subjects(self) -> None:
+        """One name for the values of different things would give whichever was printed last."""
+        trial, metric = self.trial, self.metric
+        mixed = dict.fromkeys(sorted(self.reader.repeated), "given twice on one line") | {
+            name: f"on lines about {' and '.join(sorted(splits))}"
+            for name, splits in self.reader.splits.items()
+            if len(splits) > 1
+        }
+        for name, how in mixed.items():
+            if name == metric or find_name(self.reading.options.report, name):
+                raise Failure(trial.problem(f"`{name}` is {how}", _choose_lines(name, "val")))
+            self.curve.series.pop(name, None)
+            trial.metrics.pop(name, None)
+            trial.remarks.append(f"`{name}`, which is {how}")
+        last = [Said(*said) for step, *said in self.said if step == self.said[-1][0]]
+        if last and (rival := find_rival(last, metric, has_moved=self.step_before is not None)):
+            other, theirs, ours = rival
+            message = f"`{metric}` is given for `{theirs}` here, and for `{ours}` on line {last[-1].number}"
+            hint = f"{_choose_lines(metric, ours)} {_ONE_TRIAL}"
+            raise Failure(error(message, hint, trial.file, other.number))
 
     def note_stated_end(self, step: float) -> None:
         """As in `step:1200/3250`. A log that is whole may end a stride before that."""

@@ -10,6 +10,7 @@ from imsyn.exp.tasks.trial import as_number
 _BLANK = re.compile(r"[-–—]?|n/?a|null|none", re.IGNORECASE)
 _NOT_FINITE = re.compile(r"-?(nan|inf|infinity)", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+_PLAIN = re.compile(r"-?\d{1,18}(\.\d+)?", re.ASCII)
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _WRITTEN = {
     mark: re.compile(
@@ -28,7 +29,7 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     """The one that the table's numbers prove, if they prove exactly one."""
     proven = set()
     for cell in cells:
-        if isinstance(cell, str) and ("," in cell or "." in cell):
+        if isinstance(cell, str) and ("," in cell or ("." in cell and "." not in proven)):
             marks = [mark for mark, written in _WRITTEN.items() if written.fullmatch(_bare(cell))]
             proven.update(marks if len(marks) == 1 else [])
     return proven.pop() if len(proven) == 1 else None
@@ -46,6 +47,8 @@ def is_missing(cell: Any) -> bool:
 
 def read_number(cell: Any, mark: str | None) -> int | float | None:
     """None where there is no value. A percentage keeps the number as shown."""
+    if isinstance(cell, str) and mark != "," and (plain := _PLAIN.fullmatch(cell)):  # most are, so be quick
+        return float(cell) if plain[1] else int(cell)
     if is_missing(cell):
         return None
     if not isinstance(cell, str):
@@ -59,10 +62,10 @@ def read_number(cell: Any, mark: str | None) -> int | float | None:
     if len(marks) == 2 and mark is None and "," in text:
         raise Ambiguous(cell)
     mark = mark if mark in marks else marks[0]
-    plain = text.replace("," if mark == "." else ".", "").replace(",", ".")
-    if plain.lstrip("+-").isdigit() and len(plain) < 19:
-        return int(plain)
-    return value if math.isfinite(value := float(plain)) else None
+    digits = text.replace("," if mark == "." else ".", "").replace(",", ".")
+    if digits.lstrip("+-").isdigit() and len(digits) < 19:
+        return int(digits)
+    return value if math.isfinite(value := float(digits)) else None
 
 
 def _bare(cell: str) -> str:
