@@ -303,3 +303,9 @@ def test_an_oddly_named_setting_is_noticed_though_each_seed_has_its_own(imports,
     rows = "".join(f"{'ab'[n // 3]},{n % 3},{tau},{n}\n" for n, tau in enumerate(taus))
     output = imports({"t.csv": "arm,seed,tau,loss\n" + rows}, fails=stops).output
     assert ("`tau` differs" in output) == stops
+
+
+def test_rows_of_two_splits_are_not_one_curve(imports):
+    table = {"t.csv": "step,mode,loss\n1,val,4\n2,train,3\n3,val,2\n4,train,1\n"}
+    assert "`loss` is in rows about training and val" in imports(table, fails=True).output
+    assert imports(table, "--arm=mode").trials == [("val", {}, None, 2), ("train", {}, None, 1)]

@@ -46,6 +46,10 @@ def test_extract_reads_what_is_not_a_pair(imports):
         ("step:9/9 loss:0,5", "failed"),
         ("step:3/9 loss:1", "failed"),
         ("step:3/9 loss:1\nEarly stopping", 1),
+        ("step:3/9 loss:1\nEarlyStopping counter: 1 out of 7", "failed"),
+        ("step:3/9 loss:1\nEpoch 3: early stopping", 1),
+        ("step:3 loss:1\nslurmstepd: error: Detected 1 oom-kill event(s) in StepId=12.batch.", "failed"),
+        ("step:3 loss:1\nslurm_script: line 9: 1234 Killed   python train.py", "failed"),
         ("step:3 loss:1\nTraceback (most recent call last):\nMemoryError", "failed"),
         ("step:9/9 loss:1\nTraceback (most recent call last):\nOSError: no display", 1),
     ],
@@ -70,6 +74,7 @@ def test_an_earlier_value_never_stands_for_a_trial_that_ended_badly(imports, end
         (LOG + "cifar10 loss: 3\ncifar100 loss: 4\n", "for `cifar10` here"),
         ('{"step": 1, "on": "news", "loss": 3}\n{"step": 1, "on": "code", "loss": 4}\n', "for `news` here"),
         ("step 1 | Train: loss=3 | Val: loss=4\n", "`loss` is given twice on one line"),
+        ('{"step": 1, "on": "val", "loss": 3}\n{"step": 2, "on": "train", "loss": 4}\n', "training and val"),
         ("step=1 loss=17/20\n", "`17/20` is not a number"),
         (LOG.replace("loss", "lose"), "Did you mean `lose`?"),
         (LOG.encode("utf-16"), "Save it as UTF-8"),
@@ -146,6 +151,23 @@ def test_a_line_with_its_own_count_is_not_credited_to_another_step(imports):
     imported = imports({"a.log": log}, metric="val_loss")
     assert imported.rows("curve") == [{"step": 0, "val_loss": 9}, {"step": 2, "val_loss": 6}]
     assert "lines that count `iter`" in imported.output
+
+
+@pytest.mark.parametrize("names", [("1.out", "1.err"), ("1/stdout.log", "1/stderr.log")])
+def test_a_crash_in_the_file_of_errors_fails_the_trial(imports, names):
+    log, errors = "step=1 loss=3\nstep=2 loss=2\n", "Traceback (most recent call last):\nMemoryError\n"
+    files = {f"a/{names[0]}": log, f"a/{names[1]}": errors, f"b/{names[0]}": log, f"b/{names[1]}": "Slow\n"}
+    assert imports(files).results == ["failed", 2]
+
+
+def test_a_number_that_was_cut_short_is_no_result(imports):
+    log = "".join(f"step={step} loss=3.1415\n" for step in range(10, 50))
+    assert imports({"a/1.log": log[:-5], "a/2.log": log[:-1]}).results == ["failed", 3.1415]
+
+
+def test_settings_may_be_aligned_with_dots(imports):
+    logs = {f"a/{n}.log": f"  lr ........ 0.{n}\n{LOG}" for n in (1, 2)}
+    assert [trial[1] for trial in imports(logs).trials] == [{"lr": 0.1}, {"lr": 0.2}]
 
 
 def test_a_setting_named_like_a_measure_is_not_averaged_over(imports):

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from imsyn.core.yamlfile import read_scalar
-from imsyn.exp.importing.vocabulary import COUNTERS, find_name, is_measure
+from imsyn.exp.importing.vocabulary import COUNTERS, HELD_OUT, find_name, is_measure, split_named
 from imsyn.exp.tasks.reading import MetricReader
 from imsyn.exp.tasks.trial import as_number
 from imsyn.record.manifest import Params
@@ -17,9 +17,8 @@ from imsyn.record.trials import Metrics
 MAX_FORMS = 10_000
 LINES_FOR_A_RUN = 16
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_HELD_OUT = "validation|valid|val|eval|test|dev"
 # Words that belong to the name after them, as in `best val loss: 0.3`.
-_QUALIFIER = rf"(?i:(?:train(?:ing)?|{_HELD_OUT}|best|avg|average|mean|min|max|total|learning|batch|weight) )"
+_QUALIFIER = rf"(?i:(?:train(?:ing)?|{HELD_OUT}|best|avg|average|mean|min|max|total|learning|batch|weight) )"
 _KEY = rf"\b({_QUALIFIER}{{0,2}}[^\W\d][\w./@-]*+)"
 _NEEDS_NO_COLON = "|".join(
     f"(?<=(?i:{ending}))"
@@ -35,9 +34,9 @@ _PAIR = re.compile(
 )
 _THOUSANDS = {"k": 1000, "K": 1000, "M": 1_000_000}
 _ANY_VALUE = re.compile(rf"{_KEY}['\"]? *[:=][ \t]*+(?=(\S{{1,200}}))")
-_SPLIT_FIRST = re.compile(rf"(train|{_HELD_OUT})(ing)? ", re.IGNORECASE)
+_LEADER = re.compile(r" \.{3,}+ ")  # as in `lr ........ 0.1`
 _WORD = re.compile(r"['\"]?([^\s,;'\"(){}=]+)(?![^\s,;'\")}])")
-_HELD_OUT_WORD = re.compile(rf"\b({_HELD_OUT})\b(?![/.-]\w| (?!epoch|step|iter)\w+ ?[:=])")
+_HELD_OUT_WORD = re.compile(rf"\b({HELD_OUT})\b(?![/.-]\w| (?!epoch|step|iter)\w+ ?[:=])")
 
 
 class _Form(NamedTuple):
@@ -71,6 +70,12 @@ class LogLineReader(MetricReader):
         if unreadable:
             self.unreadable[self.main_metric] = f"`{unreadable}` is not a number"
         return dict(zip(names(line), map(to_number, numbers(line))))  # noqa: B905
+
+    def read_mapping(self, mapping: Mapping[Any, Any]) -> Metrics:
+        """An object may say whose its metric is, as in `{"mode": "val", "loss": 0.3}`."""
+        if self.main_metric in mapping:
+            self.splits[self.main_metric].update(filter(None, map(split_named, mapping.values())))
+        return super().read_mapping(mapping)
 
     def read_columns(self, lines: list[str]) -> dict[str, list[Any]]:
         """Each pair's values in lines of the form just read. Empty if they need reading one by one."""
@@ -121,18 +126,19 @@ class LogLineReader(MetricReader):
         seen = set()
         for pair in pairs:
             name = self._names[pair[1]]
-            if first := _SPLIT_FIRST.match(pair[1]):
-                split = first[1].lower().replace("train", "training")
+            split = split_named(pair[1].partition(" ")[0]) or split
             is_result = name == self.main_metric or (is_measure(name) and name not in self._counters)
             if is_result and name in seen:
                 self.repeated.add(name)
-            elif is_result and not re.search(f"train|{_HELD_OUT}", name.lower()):
+            elif is_result and not re.search(f"train|{HELD_OUT}", name.lower()):
                 self.splits[name].add(split)
             seen.add(name)
 
     def read_settings(self, line: str) -> Params:
         """The pairs of a line in which a program says how it was set up."""
-        words = ((written, _WORD.match(text)) for written, text in _ANY_VALUE.findall(line))
+        words = (
+            (written, _WORD.match(text)) for written, text in _ANY_VALUE.findall(_LEADER.sub(": ", line))
+        )
         return {self._names[written]: read_scalar(word[1]) for written, word in words if word}
 
 

@@ -19,6 +19,7 @@ _PASSING = re.compile(
 class Said(NamedTuple):
     """A line that gave the run's metric."""
 
+    step: float | None
     number: int
     line: str
     row: Metrics

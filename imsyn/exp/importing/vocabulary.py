@@ -37,12 +37,13 @@ _PRIVATE = re.compile(
 # About the machine, the person, the moment or where output went. None is a result, and some is private.
 _BOOKKEEPING = re.compile(
     r"(.* )?((run|job|exp|experiment|trial|sweep|wandb|slurm) (id|uuid|name|tag)"
-    r"|pid|devices?|gpu( id| ids| type)?|(local|global) rank|v num|notes|comments?"
+    r"|pid|jobid|stepid|devices?|gpu( id| ids| type)?|(local|global) rank|v num|notes|comments?"
     r"|(out|output|logs?|logging|save|ckpt|checkpoint|cache|work|run|results?|exp|tb) ?(dir|path|file|folder)"
     r"|artifact uri|resume( from( checkpoint)?)?|(start|end|wall) ?time|date|timestamp|created|updated)"
     r"|id|name|out|output|log|url|tags?|description|duration|runtime|source (type|name)|sweep|state|status"
     r"|(wandb|hydra|logger|mlflow|slurm)( .*)?|remarks?|unnamed \d+|"
 )
+HELD_OUT = "validation|valid|val|eval|test|dev"
 _SEED = re.compile(r"(.* )?(seed|random state|fold)")
 _BENCHMARK = re.compile(r"benchmark|dataset|task")
 
@@ -81,6 +82,12 @@ def is_private(name: str) -> bool:
 def is_seed(name: str) -> bool:
     """A fold is one too: it is what two arms' repeats have in common."""
     return bool(_SEED.fullmatch(_words(name)))
+
+
+def split_named(word: object) -> str | None:
+    """The part of the data that it stands for, if any."""
+    text = word.lower() if isinstance(word, str) else ""
+    return "training" if text in ("train", "training") else text if re.fullmatch(HELD_OUT, text) else None
 
 
 def is_benchmark(name: str) -> bool:

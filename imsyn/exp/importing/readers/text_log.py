@@ -14,6 +14,7 @@ from typing import Any, Self, TextIO
 
 from imsyn.core.problems import Failure, error
 from imsyn.exp.importing.curve import Curve, plain_step
+from imsyn.exp.importing.endings import LINES_OF_AN_ENDING, crash_of, ends_within_a_number, stopped_early
 from imsyn.exp.importing.found import FoundTrial, Options, Reading
 from imsyn.exp.importing.pairs import LogLineReader, runs_of_one_form
 from imsyn.exp.importing.subjects import Said, find_rival
@@ -26,11 +27,7 @@ LINES_SURVEYED = 5000
 LINES_A_BLOCK = 100_000
 BYTES_FOR_WORKERS = 20_000_000
 MAX_WORKERS = 4
-_CRASH = re.compile(
-    r"Traceback \(most recent call last\)|\*\*\* .*CANCELLED|^Killed|Segmentation fault", re.MULTILINE
-)
 _MENTION = re.compile(r"(?i)(?<!\S)(best|load(ed|ing)|restor(ed|ing)|sav(ed|ing)) ")  # as in `Best epoch 1`
-_EARLY_STOP = re.compile(r"early.?stop|stop\w* early", re.IGNORECASE)
 _ONE_TRIAL = "A log is one trial: split the file, or delete the attempt that doesn't count."
 
 
@@ -113,8 +110,8 @@ class _Log:
         self.after_return = False
         self.counted_on = ""  # the last line that gave a step
         self.epoch: float | None = None  # as of that line
-        self.ending: deque[str] = deque(maxlen=200)  # the last lines that gave no value
-        self.said: deque[tuple[float | None, int, str, Metrics]] = deque(maxlen=200)  # with the metric
+        self.ending: deque[str] = deque(maxlen=LINES_OF_AN_ENDING)  # since the last with the metric
+        self.said: deque[Said] = deque(maxlen=LINES_OF_AN_ENDING)
         # A line that says `iter 490` is not of the `step 250` above it. Any step is of the epoch above it.
         self.other_counters = (
             set(COUNTERS) - {"epoch"} if counter in COUNTERS and counter != "epoch" else set()
@@ -175,8 +172,8 @@ class _Log:
         read_line, latest = self.reader.read_line, self.reader.latest
         counter, metric, ending, add = self.counter or "", self.metric, self.ending, self.curve.add
         for number, line in enumerate(lines, lines_before + 1):
-            if not (rows := read_line(line, self.after_return)):
-                ending.append(line)
+            rows = read_line(line, self.after_return)
+            ending.append(line)
             self.after_return = line[-1] == "\r"
             for row in rows:
                 step, before = row.pop(counter, None), self.step
@@ -191,7 +188,7 @@ class _Log:
                         self.step_before = before
                 if metric in row:
                     ending.clear()
-                    self.said.append((self.step, number, line, row))
+                    self.said.append(Said(self.step, number, line, row))
                 if self.step is None:
                     self.add_without_step(row, number)
                 else:
@@ -234,11 +231,13 @@ class _Log:
         if self.reader.examples:
             self.reading.keep_examples(trial, self.reader.examples)
         trial.error = self.reader.settle(trial.metrics)
-        if self.step is not None and not _EARLY_STOP.search(ending):
+        if self.step is not None and not stopped_early(ending):
             self.note_stated_end(plain_step(self.step))
         reached_end = trial.planned_steps is not None and trial.planned_steps == self.step
-        if _CRASH.search(ending.partition("Exception ignored")[0]) and not reached_end:
-            trial.error = "its log ends in a crash"
+        if not reached_end:
+            trial.error = crash_of(trial.file, ending) or trial.error
+        if ends_within_a_number([said.line for said in self.said]):
+            trial.error = "its log ends in the middle of a number"
         return trial
 
     def check_subjects(self) -> None:
@@ -255,7 +254,7 @@ class _Log:
             self.curve.series.pop(name, None)
             trial.metrics.pop(name, None)
             trial.remarks.append(f"`{name}`, which is {how}")
-        last = [Said(*said) for step, *said in self.said if step == self.said[-1][0]]
+        last = [said for said in self.said if said.step == self.said[-1].step]
         if last and (rival := find_rival(last, metric, has_moved=self.step_before is not None)):
             other, theirs, ours = rival
             message = f"`{metric}` is given for `{theirs}` here, and for `{ours}` on line {last[-1].number}"

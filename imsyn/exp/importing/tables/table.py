@@ -22,7 +22,7 @@ from imsyn.exp.importing.tables.steps import (
     read_steps,
 )
 from imsyn.exp.importing.trackers import recorded_code, state_error
-from imsyn.exp.importing.vocabulary import is_setting
+from imsyn.exp.importing.vocabulary import is_setting, split_named
 from imsyn.record.labels import value_text
 
 PROBLEMS_SHOWN = 20
@@ -103,6 +103,8 @@ def _add_results(
 ) -> None:
     counter, metric = choose_counter(columns, groups), columns.names[columns.metric]
     logs = [in_order(columns, read_steps(columns, rows, counter)) for rows in groups]
+    for rows in groups:
+        _check_splits(columns, rows)
     curves = [curve_of(logged) for logged in logs]
     mark_divergence(columns, list(zip(logs, curves, strict=True)))
     for trial, logged, curve in zip(trials, logs, curves, strict=True):
@@ -114,6 +116,16 @@ def _add_results(
             reading.keep_curve(trial, curve, columns.names[counter])
         has_cell = any(each.row[1][columns.metric] is not ABSENT for each in logged)
         trial.metrics = dict.fromkeys([metric] * has_cell) | curve.last_values() | trial.metrics
+
+
+def _check_splits(columns: Columns, rows: list[Row]) -> None:
+    """Rows for training and for validation are not one curve, even if they never share a step."""
+    scored = [row for row in rows if not is_blank(row[1][columns.metric])]
+    for index in columns.parameters:
+        if len(splits := set(filter(None, (split_named(cells[index]) for _, cells in scored)))) > 1:
+            message = f"`{columns.names[columns.metric]}` is in rows about {' and '.join(sorted(splits))}"
+            hint = f"Keep them apart with --arm {columns.names[index]}, or delete those that don't count."
+            columns.complain(scored[0][0], message, hint)
 
 
 def _examples(columns: Columns, rows: list[Row], example: int) -> list[dict[str, Any]]:
