@@ -71,11 +71,16 @@ def train_until_decided(root: Path, folder: RunFolder, most: int, **options: Any
     experiment = recorded_experiment(folder, root)
     check_decidable(folder, experiment, most)
     plan = _carry_on(root, folder, experiment, None, **options)  # first whatever is missing or failed
-    while extra := doubled_seeds(folder, registered_hypotheses(folder), most):
+    while extra := doubled_seeds(folder, hypotheses := registered_hypotheses(folder), most):
         points = {(each.arm, point_key(each.point)) for each in extra}
         seeds = max(each.replicates for each in extra)
         click.echo(f"Undecided, so going to {seeds} seeds at {count_text(len(points), 'point')}.")
         plan = _carry_on(root, folder, with_extra_replicates(plan.experiment, extra), None, **options)
+    if left := sum(bool(each.verdict.undecided) for each in hypotheses):
+        undecided = f"{left} {'hypothesis' if left == 1 else 'hypotheses'} still undecided"
+        click.echo(f"{undecided}, with no point to take further within {most} seeds.\n")
+    else:
+        click.echo("Nothing is left that more seeds could decide.\n")
     _conclude(folder, plan)
 
 

@@ -108,7 +108,7 @@ def test_extending_until_decided_adds_seeds_only_where_an_undecided_condition_re
     run = lab.train(task=NOISY)
     assert "would settle it" in lab.last.stdout and "--until-decided" in lab.last.stdout
     said = lab.exp("extend", "demo", "--until-decided", "--replicates", 4).stdout
-    assert "inconclusive: H" in said
+    assert "inconclusive: H" in said and "1 hypothesis still undecided" in said
     assert "supported: H" in lab.exp("extend", "demo", "--until-decided", "--replicates", 200).stdout
 
     seeds = {
@@ -133,6 +133,7 @@ def test_extending_one_seed_spends_its_first_look_on_enough_of_them(lab):
     lab.train(EXPERIMENT.replace("replicates: 3", "replicates: 1"), NOISY)
     said = lab.exp("extend", "demo", "--until-decided", "--replicates", 20).stdout
     assert said.count("Undecided") == 1 and "going to 5 seeds" in said and "supported: H" in said
+    assert "Nothing is left that" in lab.exp("extend", "demo", "--until-decided", "--replicates", 20).stdout
 
 
 def test_extending_until_decided_needs_a_registered_hypothesis(lab):
