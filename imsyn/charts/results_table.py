@@ -123,6 +123,8 @@ def _row(bars: ErrorBars, arm: str, comparison: Comparison | None, short_of: dic
     flags += _unlogged_at_checkpoint(results, shown)
     if cell and (split := split_flag(results, cell)):
         flags.insert(0, split)
+    if cell and _examples_go_unused(results, cell):
+        flags.append(f"{manifest.metric} is not the mean of its examples, so they give no error bar")
     if cell and _seeds_are_alike(results, cell):
         flags.append("every seed gave the same results: is the seed reaching the code?")
     return Row(
@@ -145,6 +147,16 @@ def _unlogged_at_checkpoint(results: Results, cell: Cell) -> list[str]:
         for name in results.manifest.report
         if (count := sum(name not in (trial.metrics or {}) for trial in trials))
     ]
+
+
+def _examples_go_unused(results: Results, cell: Cell) -> bool:
+    """Where there are no seeds to give one in their place."""
+    return any(
+        trial.examples and not results.scores(part, results.manifest.metric)
+        for part in cell.parts
+        if len(part.trials) == 1
+        for trial in part.trials.values()
+    )
 
 
 def _seeds_are_alike(results: Results, cell: Cell) -> bool:

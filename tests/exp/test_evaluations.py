@@ -62,6 +62,17 @@ def test_examples_give_their_means_unless_the_trial_says_otherwise(lab):
     assert examples_of(run)[1] == {"id": 1, "accuracy": True, "bleu": 1, "loss": 2} | text
 
 
+@pytest.mark.parametrize(("given", "recorded"), [(0.67, 2 / 3), (66.67, 66.67)])
+def test_a_rounded_mean_of_examples_is_kept_whole_and_another_value_is_flagged(lab, given, recorded):
+    task = f"""
+        def train(trial):
+            trial.log_examples(dict(id=n, accuracy=n > 0) for n in range(3))
+            return dict(accuracy={given})
+    """
+    assert lab.train(FUNCTION, task).lines[0]["metrics"] == {"accuracy": recorded}
+    assert ("is not the mean of its examples" in lab.last.stdout) == (given == recorded)
+
+
 def test_a_command_prints_its_examples(lab):
     task = """
         import json

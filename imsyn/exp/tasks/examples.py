@@ -31,10 +31,20 @@ class ExampleLog:
         if lines := encode_lines(map(self._plain, rows)):
             with self._file.open("ab") as file:
                 file.write(lines)
-        for name, total in self._totals.items():
+        for name in self._totals:
             if name not in metrics or (name in self._means and metrics[name] is self._means[name]):
-                whole = name not in self._gaps and math.isfinite(total)
-                metrics[name] = self._means[name] = total / self._counts[name] if whole else None
+                metrics[name] = self._means[name] = self._mean(name)
+
+    def undo_rounding(self, metrics: Metrics) -> None:
+        """Where the trial gave a score's mean rounded. Over many examples, rounding can exceed the noise."""
+        for name in self._totals:
+            mean = self._mean(name)
+            if mean is not None and metrics.get(name) in [round(mean, digits) for digits in range(2, 17)]:
+                metrics[name] = mean
+
+    def _mean(self, name: str) -> float | None:
+        total = self._totals[name]
+        return total / self._counts[name] if name not in self._gaps and math.isfinite(total) else None
 
     def _plain(self, row: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(row, Mapping) or row.get("id") is None:

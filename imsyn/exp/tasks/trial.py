@@ -53,6 +53,7 @@ class Trial:
             self._curve.write(_encode({"step": as_number(step), **row}) + b"\n")
 
     def close(self) -> None:
+        self._examples.undo_rounding(self.metrics)
         if self._curve:
             self._curve.close()
 
