@@ -124,14 +124,15 @@ def report(title: str, seconds: dict[str, list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=3, help="how many builds after each kind of edit")
+    parser.add_argument("--clean", type=int, default=3, help="how many clean builds")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     parser.add_argument("--only", choices=["search", "no-search"], help="one half of the measurements")
     options = parser.parse_args()
     edited = itertools.count(options.runs // 2, 3)  # each round edits another run
 
-    def in_turns(title, tools, action):
-        runs = itertools.islice(edited, options.repeats)
+    def in_turns(title, tools, action, repeats=options.repeats):
+        runs = itertools.islice(edited, repeats)
         rounds = [{tool.name: action(tool, run) for tool in tools} for run in runs]
         peak = max(costs["imsyn"].megabytes for costs in rounds)
         report(
@@ -140,7 +141,7 @@ def main() -> None:
         )
 
     def builds(kind, clean_peers, edit_peers):
-        in_turns(f"Clean build, {kind}", clean_peers, lambda tool, _: tool.clean_build())
+        in_turns(f"Clean build, {kind}", clean_peers, lambda tool, _: tool.clean_build(), options.clean)
         for name, edit in EDITS.items():
             title = f"Build after {name}, {kind}"
             in_turns(title, edit_peers, lambda tool, run, edit=edit: tool.rebuild(edit, run))
