@@ -1,12 +1,14 @@
 """What trials write, move and delete in a snapshot ends up as it would have in the working tree."""
 
+from textwrap import dedent
+
 from lab import eventually
 
 FUNCTION = "name: demo\nmetric: score\ngoal: max\ntask: task.py:train\n"
 
 
 def prepare(lab, task, untracked=(), options=""):
-    lab.write("task.py", task)
+    lab.write("task.py", f"LIVE = {str(lab.root)!r}\n{dedent(task)}")
     lab.write("demo.yaml", FUNCTION + options)
     lab.commit()
     for name in untracked:
@@ -25,11 +27,11 @@ def test_old_checkpoints_that_a_trial_rotates_keep_their_own_bytes(lab):
             for index in (2, 1, 0):
                 os.rename(f"ckpt/{index}.pt", f"ckpt/{index + 1}.pt")
             open("ckpt/0.pt", "w").write("new")
-            while open(trial.params["live"]).read() != "new":
+            while open(LIVE + "/ckpt/0.pt").read() != "new":
                 time.sleep(0.02)
             return latest == "0.pt" and open("ckpt/1.pt").read() == "ckpt/0.pt"
     """
-    prepare(lab, task, [f"ckpt/{index}.pt" for index in range(3)], f"params: {{live: {lab.root}/ckpt/0.pt}}")
+    prepare(lab, task, [f"ckpt/{index}.pt" for index in range(3)])
     (lab.root / "ckpt/latest").symlink_to("0.pt")
     lab.exp("run", "demo.yaml")
     rotated = {f"{index + 1}.pt": f"ckpt/{index}.pt" for index in range(3)}
@@ -108,3 +110,48 @@ def test_a_snapshot_that_is_deleted_takes_nothing_with_it(lab):
     prepare(lab, task, ["data/a.npy"])
     lab.exp("run", "demo.yaml")
     assert (lab.root / "data/a.npy").exists() and (lab.root / "task.py").exists()
+
+
+def test_a_dashboard_that_opens_a_trials_database_undoes_no_commit(lab):
+    task = """
+        import os, signal, sqlite3, time
+        def train(trial):
+            database = sqlite3.connect("study.db")
+            database.execute("pragma synchronous = off")
+            database.execute("create table rows(x)")
+            database.execute("insert into rows values (1)")
+            open("begun", "w").close()
+            while not os.path.exists(LIVE + "/begun"):
+                time.sleep(0.02)
+            time.sleep(0.1)
+            os.kill(os.getppid(), signal.SIGSTOP)
+            try:
+                database.commit()
+                dashboard = sqlite3.connect(LIVE + "/study.db")
+                return len(dashboard.execute("select * from rows").fetchall())
+            finally:
+                os.kill(os.getppid(), signal.SIGCONT)
+    """
+    prepare(lab, task)
+    lab.exp("run", "demo.yaml")
+    assert lab.runs()[0].metrics == {("main", 42): {"score": 1}}
+
+
+def test_trials_see_what_others_put_in_a_folder_of_output(lab):
+    task = """
+        import os, time
+        def train(trial):
+            os.mkdir("out")
+            while not (os.path.exists("out/STOP") and os.path.exists("results/table.csv")):
+                time.sleep(0.02)
+            print("ours", file=open("results/table.csv", "a"))
+            return 1
+    """
+    lab.write("results/.gitkeep", "")
+    prepare(lab, task, options="timeout: 10")
+    runner = lab.start("imsyn", "exp", "run", "demo.yaml")
+    eventually((lab.root / "out").exists)
+    lab.write("results/table.csv", "theirs\n")
+    lab.write("out/STOP", "")
+    assert runner.wait() == 0
+    assert (lab.root / "results/table.csv").read_text() == "theirs\nours\n"

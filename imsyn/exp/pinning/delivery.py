@@ -93,7 +93,9 @@ class Delivery:
             if not os.path.lexists(self._source(Path(name))):
                 self._withdraw(Path(name))
         for name, status in written.items():
-            if ledger.delivered.get(name) != _identity(status):
+            # Beside a database, a journal that outlived its transaction would have SQLite undo that.
+            is_journal = name.endswith("-journal") and name.removesuffix("-journal") in written
+            if ledger.delivered.get(name) != _identity(status) and (last or not is_journal):
                 self.written.add(Path(name))
                 with suppress(FileNotFoundError):  # a trial has removed it meanwhile
                     self._deliver(Path(name), status)

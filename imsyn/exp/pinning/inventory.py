@@ -16,6 +16,7 @@ CROWDED = 2000  # entries, from which a folder is taken for data
 _SETTINGS = re.compile(
     r"\.(json5?|jsonnet|md|txt|xml|conf|properties|j2|jinja2?|prompt|tmpl|sql)$", re.IGNORECASE
 )
+_PLACEHOLDER = re.compile(r"/(\.gitkeep|\.keep|\.gitignore|README[^/]*)$")
 
 
 def is_written_by_hand(name: str) -> bool:
@@ -36,6 +37,12 @@ class Inventory:
             self._know({name for name in checkout.tracked if not checkout.in_notebook(name)})
             self._know(checkout.untracked_code | {checkout.folder})
             self._visit("")
+
+    def open_folders(self) -> list[str]:
+        """Those where data and output arrive: the notebook's own, and those in which git holds no content."""
+        content = (name for name in self.in_git if not _PLACEHOLDER.search(name))
+        closed = set(map(posixpath.dirname, content)) | {""}
+        return [name for name in self.folders if name == self.checkout.folder or name not in closed]
 
     def _know(self, names: set[str]) -> None:
         for name in names:

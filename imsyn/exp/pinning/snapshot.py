@@ -10,6 +10,7 @@ import shutil
 import stat
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class Snapshot:
         self.top = self.path_of(self.live_top)
         self.read: set[Path] = set()  # in the working tree, as all paths here are
         self._accessed: set[str] = set()
+        self._open_folders = [self.live_top / name for name in inventory.open_folders()]
         self.data = LinkedData(self.live_top)
         self.delivery = Delivery(Ledger(str(self._base), str(inventory.checkout.root), str(self.live_top)))
         try:
@@ -60,7 +62,7 @@ class Snapshot:
                     if stat.S_ISLNK(status.st_mode) and live not in self._guessed:
                         self.data.note_read(Path(live))
         self.delivery.deliver(written, last)
-        self._link_newcomers()
+        self._link_newcomers(Path(live) for live, status in written.items() if stat.S_ISDIR(status.st_mode))
 
     def written(self) -> set[Path]:
         """What trials have written, and what they may have written through a link."""
@@ -128,17 +130,19 @@ class Snapshot:
         os.utime(path, ns=(0, path.lstat().st_mtime_ns), follow_symlinks=False)
         self.delivery.place(live)
 
-    def _link_newcomers(self) -> None:
+    def _link_newcomers(self, made_by_trials: Iterable[Path]) -> None:
         """Data that arrives later, or a file that tells trials to stop, but nothing that could be code."""
-        inventory, placed = self.inventory, self.delivery.ledger.placed
-        for folder in inventory.folders:
-            if folder == inventory.checkout.folder or (folder and folder not in inventory.in_git):
-                with suppress(OSError):
-                    for live in (self.live_top / folder).iterdir():
-                        is_new = str(live) not in placed and live not in self.delivery.written
-                        is_code = is_written_by_hand(live.name) or live.name == "__pycache__"
-                        if is_new and not is_code and not os.path.lexists(self.path_of(live)):
-                            self._link(live)
+        placed, links = self.delivery.ledger.placed, self.delivery.ledger.links
+        # A trial that has put a new folder in place of a link doesn't want the old files back.
+        new = [path for path in made_by_trials if links.keys().isdisjoint(map(str, (path, *path.parents)))]
+        for folder in (*self._open_folders, *new):
+            with suppress(OSError):
+                for live in folder.iterdir():
+                    if str(live) in placed or live in self.delivery.written or live.suffix == ".linking":
+                        continue
+                    is_code = is_written_by_hand(live.name) or live.name == "__pycache__"
+                    if not is_code and not os.path.lexists(self.path_of(live)):
+                        self._link(live)
 
 
 def finish_abandoned(root: Path) -> None:
