@@ -130,16 +130,25 @@ def examples_of(mean: Mean) -> Draws | None:
 
 
 def _with_repeated_sets_joined(weighted: list[tuple[Draws, float]]) -> list[tuple[Draws, float]]:
-    """`across` values with just the same ids may be one set of questions, asked under several prompts.
+    """`across` values with mostly the same ids may be one set of questions, asked under several prompts.
 
     Those are no more evidence than one set. If the ids agree only by chance, pairing them does no harm.
     """
     by_scope = {draws.scope: draws for draws, _ in weighted}
     if len(by_scope) < 2:
         return weighted
-    first_with: dict[frozenset[str], Hashable] = {}
-    joined = {scope: first_with.setdefault(frozenset(each.values), scope) for scope, each in by_scope.items()}
+    joined: dict[Hashable, Hashable] = {}
+    firsts: list[Draws] = []
+    for scope, draws in by_scope.items():
+        if (first := next((each for each in firsts if _share_most_ids(each, draws)), None)) is None:
+            firsts.append(first := draws)
+        joined[scope] = first.scope
     return [(draws._replace(scope=joined[draws.scope]), weight) for draws, weight in weighted]
+
+
+def _share_most_ids(one: Draws, other: Draws) -> bool:
+    """Of the larger set: benchmarks of unlike sizes may both number their examples from zero."""
+    return len(one.values.keys() & other.values.keys()) > 0.75 * max(len(one.values), len(other.values))
 
 
 def _groups(weighted: Iterable[tuple[Draws, float]]) -> list[_Group]:

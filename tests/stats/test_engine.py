@@ -250,6 +250,17 @@ def test_the_same_questions_under_several_prompts_are_no_more_evidence(lab):
     assert line(run, f"{A} > {B}").p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2)
 
 
+def test_nor_are_they_where_each_prompt_lacks_a_few(lab):
+    rng = random.Random(1)
+    a, b = ([rng.gauss(mean) for _ in range(200)] for mean in (0.2, 0))
+    arms = {
+        arm: {prompt: scores[: 200 - i] for i, prompt in enumerate("pqrs")}
+        for arm, scores in zip("ab", (a, b), strict=True)
+    }
+    found = line(evaluation(lab, arms, across=["alpha"]), f"{A} > {B}")
+    assert found.p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2, rel=0.25)
+
+
 def test_an_arm_does_not_win_by_skipping_examples(lab):
     scores = [1] * 60 + [0] * 40
     run = evaluation(lab, {"a": {None: scores[:70]}, "b": {None: scores}}, baseline="b")
