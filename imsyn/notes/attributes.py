@@ -7,9 +7,16 @@ from imsyn.core.problems import Mistake, suggest
 from imsyn.notes.settings import Settings
 
 ANCHOR = re.compile(r"[^\W_][\w.:-]*")
+SPAN_END = re.compile(r"\]\{\s*by\s*=", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     r"""#(?P<id>[^\s,]*)|(?P<key>\w[\w-]*+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|[^\s,]*)|[^\s,]+"""
 )
+
+
+def cuts_a_span(text: str) -> bool:
+    """Whether code or a comment holds a span's mark without its start, whose words would go unmarked."""
+    end = SPAN_END.search(text)
+    return bool(end and end.start() and "[" not in text[: end.start()])
 
 
 def read_attributes(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from imsyn.core.problems import Mistake
+from imsyn.notes.attributes import cuts_a_span
 
 _CELL_MAGICS = "time|timeit|prun|capture|bash|sh|script|writefile|html|javascript|latex|sql|cython"
 # `%%`, but for printf's `100%%` or `%.1f%%`, and Jupyter's `%%time`.
@@ -69,6 +70,8 @@ def without_comments(text: str) -> Uncommented:
 def _mistake_in(match: re.Match[str]) -> Mistake | None:
     if match["unclosed"] is not None:
         return Mistake("this comment is never closed", "End it with `-->`, or write `\\<!--` to show it.")
+    if cuts_a_span(match["comment"]):
+        return Mistake("this comment holds a writer's mark, but not its words", "End it within the span.")
     # A stray `%%` pairs with one far below, and takes all between, writers' marks included.
     if match["begins_line"] is None and match["comment"][0] == "%" and _PARAGRAPH_END.search(match[0]):
         hint = "Begin a longer comment on a new line, or write `\\%%` to show the signs."

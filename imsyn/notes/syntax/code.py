@@ -5,6 +5,7 @@ import re
 from markdown_it.token import Token
 
 from imsyn.core.problems import Mistake
+from imsyn.notes.attributes import cuts_a_span
 from imsyn.notes.builder import Builder, Syntax
 from imsyn.notes.syntax.math import page_math
 from imsyn.notes.tree import Condition, Element, Expectation, Node, Text, Typeset
@@ -14,6 +15,8 @@ _LANGUAGE = re.compile(r"\A[\s{.]*([^\s{},:]*)")  # also in Pandoc's `{.python}`
 
 def _inline(builder: Builder, token: Token) -> list[Node]:
     by, line = builder.by, builder.line
+    if "]{" in token.content and cuts_a_span(token.content):
+        builder.complain(Mistake("this code holds a writer's mark, but not its words", "Pair the backticks."))
     return [Element(by, line, [Text(by, line, token.content)], "code")]
 
 
@@ -22,6 +25,8 @@ def _block(builder: Builder, token: Token) -> list[Node]:
     builder.keep_source(code)
     if token.type == "code_block" and code.startswith(":::"):
         builder.complain(Mistake("an indented `:::` is read as code", "Remove the indent."))
+    if re.search(r"(?<![\w-])by\s*=", token.info, re.IGNORECASE):
+        builder.complain(Mistake("this `by` applies to nothing", "Put `::: llm` and `:::` around the code."))
     language = _LANGUAGE.findall(token.info.lower())[0]
     if language == "expect" and "block_open" in builder.converters:
         return [_expectation(builder, code)]

@@ -12,13 +12,14 @@ from imsyn.notes.tree import Link, Node
 _STYLING = re.compile(r"""\{:?(?:\s*(?:\.(?!llm)[\w-]+|(?:target|rel)=["']?\w+["']?))+\s*\}""")
 
 
-def _placed(rule: InlineRule, kind: str) -> InlineRule:
+def _placed(rule: InlineRule) -> InlineRule:
     """markdown-it keeps no place for a link or an image, and code that wraps hides a line's end."""
 
     def placing(state: StateInline, silent: bool) -> bool:
         offset, before = state.pos, len(state.tokens)
         if (has_matched := rule(state, silent)) and not silent:
-            next(token for token in state.tokens[before:] if token.type == kind).meta["offset"] = offset
+            is_after_text = state.tokens[before].type == "text"  # which was pending
+            state.tokens[before + is_after_text].meta["offset"] = offset
         return has_matched
 
     return placing
@@ -51,11 +52,12 @@ def _convert(builder: Builder, token: Token) -> list[Node]:
 
 
 SYNTAX = Syntax(
-    lambda md: md.disable(["link", "image"]),
+    lambda md: md.disable(["link", "image", "autolink"]),
     {"link_open": _convert},
     inline_rules={"{": _styling_rule},
     last_inline_rules={
-        "[": _placed(rules_inline.link, "link_open"),
-        "!": _placed(rules_inline.image, "image"),
+        "[": _placed(rules_inline.link),
+        "!": _placed(rules_inline.image),
+        "<": _placed(rules_inline.autolink),
     },
 )

@@ -7,6 +7,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from imsyn.notes.attributes import SPAN_END
 from imsyn.notes.builder import Builder, Syntax, push_inline, push_warning
 from imsyn.notes.latex import DEFINERS
 from imsyn.notes.tree import Node, Text
@@ -39,13 +40,12 @@ _LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]|(?<!\\)[\^=]|(?<!\\)(?<![A-Za-z]{2})_"
 _SHELL_VARIABLE = re.compile(r"\{?[A-Z][A-Z_]+\}?(?:[/:][\w./-]*)")
 _PRICE_THEN_MATH = re.compile(r"\$\d[^$\\\s]*+\s[^$\\]*+\$[\\A-Za-z]")  # as in `$5 ($x$)`
 _MARKDOWN_LINE = re.compile(r"\n(?:[-+*>#]\s|[-=]+\n)")  # which would end a paragraph
-_SPAN_END = re.compile(r"\]\{\s*by\s*=", re.IGNORECASE)
 
 
 def dollar_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
     """`2$\\times$` and `$\\sim$10` are math. `$5 or $10`, `$5-$10` and `$HOME/$USER` are not."""
     match = _BETWEEN_DOLLARS.match(text, start, limit)
-    if not match or _SPAN_END.search(match[0]):  # a stray dollar must not swallow a writer's mark
+    if not match or SPAN_END.search(match[0]):  # a stray dollar must not swallow a writer's mark
         return None
     if (latex := match["inline"]) is None:
         return match
@@ -71,7 +71,7 @@ def _is_symbols(match: re.Match[str]) -> bool:
 def backslash_math_at(text: str, start: int, limit: int) -> re.Match[str] | None:
     """Markdown also escapes plain brackets so: `\\[1\\]`, `\\(see above\\)`."""
     match = _AFTER_BACKSLASH.match(text, start, limit)
-    if not match or _SPAN_END.search(match[0]):
+    if not match or SPAN_END.search(match[0]):
         return None
     if match["whole"] or _LOOKS_LIKE_TEX.search(latex := match["inline"] or match["display"]):
         return match

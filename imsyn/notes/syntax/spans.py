@@ -5,6 +5,7 @@ import re
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from imsyn.core.problems import Mistake
 from imsyn.notes.attributes import read_attributes
 from imsyn.notes.builder import Builder, Syntax, push_enclosed, push_mistake
 from imsyn.notes.signatures import signature
@@ -12,6 +13,8 @@ from imsyn.notes.tree import Borrowed, Element, Node
 
 _CLASSES = (".smallcaps", ".underline", ".mark")
 _ATTRIBUTES = re.compile(r"\{(?=[^{}]*[#=]|\W{0,9}(?:by|llm)\b|\.[a-z])([^{}]*)\}", re.IGNORECASE)
+# In `[it lies in [0, 1) here]{by=llm}` and `> [!NOTE]{by=llm}`, more is meant than Markdown would mark.
+_NOT_A_START = re.compile(r"\[(?:[-−]?[\w.∞]+, ?[-−+]?[\w.∞]+\)|![A-Za-z]+\])")
 _STRAY_PROVENANCE = re.compile(r"\{\s*by\s*[=:]", re.IGNORECASE)
 
 
@@ -25,6 +28,9 @@ def _rule(state: StateInline, silent: bool) -> bool:
         return False
     allowed = ("by", "source", "lang", "dir", *_CLASSES)
     attributes, mistakes = read_attributes(braces[1], allowed, state.env["settings"])
+    if "by" in attributes and _NOT_A_START.match(state.src, start):
+        hint = "Write `\\[` for a bracket within a span, or put `::: llm` around a passage."
+        mistakes.append(Mistake("it is unclear where this span begins", hint))
     opening = push_enclosed(state, "span", "span", start + 1, end, braces.end())
     opening.meta = {"offset": start, "mistakes": mistakes, **attributes}
     return True
