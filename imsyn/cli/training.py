@@ -18,7 +18,7 @@ from imsyn.core.problems import Failure, error
 from imsyn.exp.design.experiment import Experiment
 from imsyn.exp.design.extension import recorded_experiment, with_extra_replicates
 from imsyn.exp.figures.drawing import draw_run
-from imsyn.exp.pinning.delivery import UNDELIVERED
+from imsyn.exp.pinning.delivery import REPLACED, UNDELIVERED
 from imsyn.exp.pinning.warnings import pinning_warnings
 from imsyn.exp.running.deciding import check_decidable, doubled_seeds, registered_hypotheses
 from imsyn.exp.running.plan import Plan, make_plan
@@ -124,6 +124,8 @@ def _conclude(folder: RunFolder, plan: Plan) -> None:
 def _print_caveats(folder: RunFolder, results: Results) -> None:
     for warning in pinning_warnings(folder.root, results):
         click.echo(f"\n{warning}")
+    if (old := folder.work / REPLACED).exists():
+        click.echo(f"\nOlder files that trials replaced or removed are kept in {os.path.relpath(old)}")
     if (spare := folder.work / UNDELIVERED).exists():
         click.echo(
             f"\nTrials wrote to files that you changed meanwhile. Theirs are in {os.path.relpath(spare)}"

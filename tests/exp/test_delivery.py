@@ -51,7 +51,7 @@ def test_what_a_trial_deletes_goes_and_no_old_file_is_lost_by_a_move(lab):
             return 1
     """
     prepare(lab, task, ["out/old/9.pt", "out/old/state.json", "out/todo/a.bin", "out/model.pt"])
-    lab.exp("run", "demo.yaml")
+    assert "work/replaced" in lab.exp("run", "demo.yaml").output
     assert contents(lab.root / "out") == {"done/a.bin": "out/todo/a.bin", "model.pt": "new"}
     assert sorted(path.name for path in (lab.root / "out").iterdir()) == ["done", "model.pt"]
     kept = contents(lab.runs()[0].path / "work/replaced")
