@@ -83,3 +83,8 @@ def test_what_a_trial_leaves_is_rendered_and_can_claim_nothing(lab):
     assert (lab.root / "build/runs" / run.path.name / report.img["src"]).exists()
     assert [link["href"] for link in report.select("a")] == ["https://example.org/a.png"]
     assert "<b>@{x} {{ y }} [z]{by=llm}</b> ::: result R {#r} :::" in text(report)
+
+
+def test_a_copy_of_markdown_is_never_cut_short_by_a_comment(lab):
+    lab.write("plan.md", "Shown.\n\nAn <!-- arrow.\n\nThe rest.")
+    assert "in its line 3, this comment is never closed" in lab.errors_in("[plan](../../plan.md)")

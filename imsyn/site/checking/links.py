@@ -44,9 +44,16 @@ def follow_link(step: Step, page: Outline, address: str) -> str:
         if page.shown:
             step.make(url, _STALE_FIGURE)
     elif file and page.shown:
-        step.make(url, without_comments(read_text(file)).text.encode() if _PROSE.fullmatch(url) else file)
+        step.make(url, _public_copy(file) if _PROSE.fullmatch(url) else file)
     suffix = "".join(mark + part for mark, part in (("?", parts.query), ("#", parts.fragment)) if part)
     return base_of(page.source.url) + quote(url) + suffix
+
+
+def _public_copy(markdown: Path) -> bytes:
+    source = without_comments(read_text(markdown))
+    for mistake, line in source.mistakes:  # or the copy would lack more than its comments
+        raise Mistake(f"in its line {line}, {mistake.message}", mistake.hint)
+    return source.text.encode()
 
 
 def _is_stale_figure(step: Step, url: str) -> bool:
