@@ -1,5 +1,6 @@
 """What trials write, move and delete in a snapshot ends up as it would have in the working tree."""
 
+import sqlite3
 from textwrap import dedent
 
 from lab import eventually
@@ -135,6 +136,28 @@ def test_a_dashboard_that_opens_a_trials_database_undoes_no_commit(lab):
     prepare(lab, task)
     lab.exp("run", "demo.yaml")
     assert lab.runs()[0].metrics == {("main", 42): {"score": 1}}
+
+
+def test_a_new_database_in_wal_mode_has_one_path_while_it_is_in_use(lab):
+    task = """
+        import os, sqlite3, time
+        def train(trial):
+            database = sqlite3.connect(trial.dir / "study.db")
+            database.execute("pragma journal_mode = wal")
+            database.close()
+            os.rename(trial.dir / "study.db", "study.db")
+            database = sqlite3.connect("study.db")
+            database.execute("create table rows as select 1")
+            open("begun", "w").close()
+            while not os.path.exists(LIVE + "/begun"):
+                time.sleep(0.02)
+            time.sleep(0.2)
+            return sum(name.startswith("study.db") for name in os.listdir(LIVE))
+    """
+    prepare(lab, task)
+    lab.exp("run", "demo.yaml")
+    assert lab.runs()[0].metrics == {("main", 42): {"score": 0}}
+    assert sqlite3.connect(lab.root / "study.db").execute("select * from rows").fetchall() == [(1,)]
 
 
 def test_trials_see_what_others_put_in_a_folder_of_output(lab):

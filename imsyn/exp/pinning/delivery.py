@@ -93,9 +93,9 @@ class Delivery:
             if not os.path.lexists(self._source(Path(name))):
                 self._withdraw(Path(name))
         for name, status in written.items():
-            # Beside a database, a journal that outlived its transaction would have SQLite undo that.
-            is_journal = name.endswith("-journal") and name.removesuffix("-journal") in written
-            if ledger.delivered.get(name) != _identity(status) and (last or not is_journal):
+            if ledger.delivered.get(name) != _identity(status) and (
+                last or not self._must_wait(name, written)
+            ):
                 self.written.add(Path(name))
                 with suppress(FileNotFoundError):  # a trial has removed it meanwhile
                     self._deliver(Path(name), status)
@@ -114,6 +114,21 @@ class Delivery:
             with suppress(OSError):
                 self._source(root).mkdir(parents=True, exist_ok=True)
                 self._source(live).symlink_to(live)
+
+    def _must_wait(self, name: str, written: Written) -> bool:
+        """SQLite finds a database's companions by its path, so two paths to one that is in use can ruin it.
+
+        A journal that outlived its transaction would undo that, and each path would have a log of its own.
+        """
+        database, _, companion = name.rpartition("-")
+        if companion in ("journal", "wal", "shm") and database in written:
+            return True
+        if name in self.ledger.delivered or not stat.S_ISREG(written[name].st_mode):
+            return False
+        with suppress(OSError), self._source(Path(name)).open("rb") as file:
+            header = file.read(19)
+            return header.startswith(b"SQLite format 3") and header[18:] == b"\x02"  # in WAL mode
+        return False
 
     def _settle_link(self, live: Path, status: os.stat_result) -> os.stat_result:
         """To move an old file is to move its link, which must get the bytes before their name is reused."""
