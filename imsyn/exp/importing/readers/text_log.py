@@ -111,7 +111,8 @@ class _Log:
         self.counted_on = ""  # the last line that gave a step
         self.epoch: float | None = None  # as of that line
         self.ending: deque[str] = deque(maxlen=LINES_OF_AN_ENDING)  # since the last with the metric
-        self.said: deque[Said] = deque(maxlen=LINES_OF_AN_ENDING)
+        # The last lines with the metric, as plain tuples since a `Said` is slow to make.
+        self.said: deque[tuple[float | None, int, str, Metrics]] = deque(maxlen=LINES_OF_AN_ENDING)
         # A line that says `iter 490` is not of the `step 250` above it. Any step is of the epoch above it.
         self.other_counters = (
             set(COUNTERS) - {"epoch"} if counter in COUNTERS and counter != "epoch" else set()
@@ -169,7 +170,7 @@ class _Log:
 
     def read_lines(self, lines: list[str], lines_before: int) -> None:
         """This loop is much of an import's time, so it looks little up."""
-        read_line, latest = self.reader.read_line, self.reader.latest
+        read_line, latest, note = self.reader.read_line, self.reader.latest, self.said.append
         counter, metric, ending, add = self.counter or "", self.metric, self.ending, self.curve.add
         for number, line in enumerate(lines, lines_before + 1):
             rows = read_line(line, self.after_return)
@@ -188,7 +189,7 @@ class _Log:
                         self.step_before = before
                 if metric in row:
                     ending.clear()
-                    self.said.append(Said(self.step, number, line, row))
+                    note((self.step, number, line, row))
                 if self.step is None:
                     self.add_without_step(row, number)
                 else:
@@ -236,7 +237,7 @@ class _Log:
         reached_end = trial.planned_steps is not None and trial.planned_steps == self.step
         if not reached_end:
             trial.error = crash_of(trial.file, ending) or trial.error
-        if ends_within_a_number([said.line for said in self.said]):
+        if ends_within_a_number([line for _, _, line, _ in self.said]):
             trial.error = "its log ends in the middle of a number"
         return trial
 
@@ -254,7 +255,7 @@ class _Log:
             self.curve.series.pop(name, None)
             trial.metrics.pop(name, None)
             trial.remarks.append(f"`{name}`, which is {how}")
-        last = [said for said in self.said if said.step == self.said[-1].step]
+        last = [Said(*said) for said in self.said if said[0] == self.said[-1][0]]
         if last and (rival := find_rival(last, metric, has_moved=self.step_before is not None)):
             other, theirs, ours = rival
             message = f"`{metric}` is given for `{theirs}` here, and for `{ours}` on line {last[-1].number}"
