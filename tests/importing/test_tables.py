@@ -309,3 +309,8 @@ def test_rows_of_two_splits_are_not_one_curve(imports):
     table = {"t.csv": "step,mode,loss\n1,val,4\n2,train,3\n3,val,2\n4,train,1\n"}
     assert "`loss` is in rows about training and val" in imports(table, fails=True).output
     assert imports(table, "--arm=mode").trials == [("val", {}, None, 2), ("train", {}, None, 1)]
+
+
+def test_full_width_digits_are_the_same_setting(imports):
+    trials = imports({"t.csv": "seed,lr,loss\n1,0.1,1\n2,０．１,２\n"}).trials
+    assert trials == [("main", {}, 1, 1), ("main", {}, 2, 2)]

@@ -11,6 +11,7 @@ _BLANK = re.compile(r"[-–—]?|n/?a|null|none", re.IGNORECASE)
 _NOT_FINITE = re.compile(r"-?(nan|inf|infinity)", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _PLAIN = re.compile(r"-?\d{1,18}(\.\d+)?", re.ASCII)
+_TYPED_OTHERWISE = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")  # as East Asian keyboards do
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _WRITTEN = {
     mark: re.compile(
@@ -69,5 +70,7 @@ def read_number(cell: Any, mark: str | None) -> int | float | None:
 
 
 def _bare(cell: str) -> str:
-    text = _GROUPING_SPACE.sub("", cell.replace("−", "-").removeprefix("'").rstrip("% \u00a0\u202f"))
+    text = _GROUPING_SPACE.sub(
+        "", cell.translate(_TYPED_OTHERWISE).removeprefix("'").rstrip("% \u00a0\u202f")
+    )
     return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
