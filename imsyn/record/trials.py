@@ -33,6 +33,7 @@ class TrialRecord(Struct, omit_defaults=True, gc=False):
     changed: list[str] = []  # code or inputs that were edited since the launch, and may have reached it
     seeded: bool = True  # if not, `seed` only numbers a repeat, which has nothing in common with another's
     found_as: str | None = None  # a digest of where an import found it, by which the next one knows it
+    thinned: list[str] = []  # metrics of which an import kept only some steps
 
     @property
     def key(self) -> Hashable:

@@ -226,6 +226,14 @@ def _at_step(results: Results, points: dict[Cell, Cell], step: Any) -> dict[Cell
         raise Mistake(f"a step is a number, not `{value_text(step)}`")
     stepped = {results.at_step(ranked, step): results.at_step(read, step) for ranked, read in points.items()}
     trials = [trial for cell in stepped.values() for part in cell.parts for trial in part.trials.values()]
+    # One that kept the step may have kept it as its best, and must not stand for those that didn't.
+    had = {name for trial in trials for name in trial.metrics or ()}
+    for trial in trials:
+        if trial.metrics is not None and (lost := had.intersection(trial.thinned) - trial.metrics.keys()):
+            message = (
+                f"`{min(lost)}` was thinned on import, and only some trials have step {value_text(step)}"
+            )
+            raise Mistake(message, "Choose a rounder step.")
     if any(trial.metrics for trial in trials) or all(trial.metrics is None for trial in trials):
         return stepped
     if (curve := next((trial.curve for trial in trials if trial.curve), None)) is None:

@@ -138,6 +138,17 @@ def test_the_best_of_a_thinned_curve_is_found_though_the_job_went_back(imports, 
     assert imports({"a.log": log}, "--checkpoint=best").results == [2]
 
 
+def test_a_step_that_thinning_left_in_only_some_trials_gives_no_number(imports, lab, monkeypatch):
+    monkeypatch.setattr("imsyn.exp.importing.readers.text_log.MAX_VALUES", 100)
+    logs = {
+        f"a/{seed}.log": "".join(f"step:{s} loss:{abs(s - 776 - seed)}\n" for s in range(1234))
+        for seed in (1, 3)
+    }
+    imports(logs).run.publish("{{ mean(step=700) }} and {{ mean(step=777) }}")
+    output = lab.site("check", fails=True).output
+    assert "only some trials have step 777" in output and "step 700" not in output
+
+
 def test_another_metric_is_not_mixed_from_two_splits(imports):
     log = {"a.log": "Epoch 1\nval Loss: 4 Acc: 0.7\ntrain Loss: 3 Acc: 0.9\n"}
     imported = imports(log, metric="val_loss")

@@ -17,6 +17,7 @@ class Curve:
     def __init__(self) -> None:
         self.series: dict[str, Series] = defaultdict(lambda: ([], []))
         self.restarted = False
+        self.thinned: set[str] = set()
 
     def add(self, step: float, row: Metrics) -> None:
         """A metric that is logged at an earlier step again was restarted, and what it had from there goes."""
@@ -48,7 +49,8 @@ class Curve:
         The last value may yet be replaced, and so may all from one of `restarts`. So the extremes before
         each of those are kept too.
         """
-        long = [series for series in self.series.values() if len(series[0]) > most]
+        long = {name: series for name, series in self.series.items() if len(series[0]) > most}
+        self.thinned.update(long)
         if not long:
             return False
         at, judged = self.series.get(metric, ([], []))
@@ -56,7 +58,7 @@ class Curve:
         for end in {len(at) - 1, *(bisect_left(at, step) for step in restarts)}:
             finite = [value for value in judged[:end] if value is not None]
             extremes += [at[judged.index(pick(finite))] for pick in (min, max) if finite]
-        for steps, values in long:
+        for steps, values in long.values():
             # Half of `most` leaves room to grow. The grid is a power of ten, so that a finer one holds it.
             every = 10 ** math.ceil(math.log10((steps[-1] - steps[0]) / (most / 2)))
             grid = (every * n for n in range(int(steps[0] // every), int(steps[-1] // every) + 1))

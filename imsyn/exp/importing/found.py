@@ -74,6 +74,7 @@ class FoundTrial:
 
     metrics: Metrics = field(default_factory=dict)
     curve: Path | None = None  # in the scratch folder, since all curves together may not fit in memory
+    thinned: set[str] = field(default_factory=set)  # metrics of which the curve has only some steps
     examples: Path | None = None
     counter: str = ""  # what counts its steps
     last_step: float | None = None
@@ -120,6 +121,7 @@ class Reading:
             del curve.series[name]
         trial.metrics = curve.last_values() | trial.metrics
         trial.unsure = curve.settings() | trial.unsure
+        trial.thinned = curve.thinned
         if curve.restarted:
             trial.remarks.append("steps that were logged again after a restart")
         if curve.series:

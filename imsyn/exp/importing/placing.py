@@ -58,7 +58,14 @@ def place(found: list[FoundTrial], swept: list[str], earlier: Results | None = N
 def _record(trial: FoundTrial) -> TrialRecord:
     metrics, seed = None if trial.error else trial.metrics, -1 if trial.seed is None else trial.seed
     return TrialRecord(
-        trial.arm, {}, seed, metrics, trial.error, seeded=trial.seed is not None, found_as=trial.id
+        trial.arm,
+        {},
+        seed,
+        metrics,
+        trial.error,
+        seeded=trial.seed is not None,
+        found_as=trial.id,
+        thinned=sorted(trial.thinned),
     )
 
 
