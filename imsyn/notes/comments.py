@@ -67,6 +67,10 @@ def without_comments(text: str) -> Uncommented:
     return Uncommented("\n".join(row for row, _ in kept), [*(number for _, number in kept), line], mistakes)
 
 
+def has_unclosed_percent_signs(uncommented: str) -> bool:
+    return bool(PERCENT_SIGNS.search(_CODE_OR_COMMENT.sub("", uncommented)))
+
+
 def _mistake_in(match: re.Match[str]) -> Mistake | None:
     if match["unclosed"] is not None:
         return Mistake("this comment is never closed", "End it with `-->`, or write `\\<!--` to show it.")

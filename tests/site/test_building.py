@@ -350,3 +350,10 @@ def test_a_rebuild_follows_folders_that_are_swapped_or_become_links(lab):
 def test_a_draft_page_in_another_encoding_is_only_a_warning(lab):
     lab.write("site_src/plans.md", "---\ndraft: true\n---\nCafé".encode("latin-1"))
     assert "plans.md:4: warning: the file is not UTF-8" in lab.site("build", "--strict").output
+
+
+def test_a_linked_markdown_file_with_an_unclosed_comment_is_not_published(lab):
+    lab.write("runs/demo/plan.md", "Shown, with `%%` in code.")
+    assert lab.page_of("[The plan](plan.md)")
+    lab.write("runs/demo/plan.md", "Shown. %% Zebrafish")
+    assert "a `%%` comment in it is never closed" in lab.errors_in("[The plan](plan.md)")

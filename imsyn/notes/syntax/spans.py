@@ -24,11 +24,14 @@ def _rule(state: StateInline, silent: bool) -> bool:
         return False
     start = state.pos
     end = state.md.helpers.parseLinkLabel(state, start, False)
+    if end < 0 and not _NOT_A_START.match(state.src, start):
+        state.env["unpaired_bracket_in"] = state.src  # a span further on may be meant to begin here
     if end < 0 or not (braces := _ATTRIBUTES.match(state.src, end + 1, state.posMax)):
         return False
     allowed = ("by", "source", "lang", "dir", *_CLASSES)
     attributes, mistakes = read_attributes(braces[1], allowed, state.env["settings"])
-    if "by" in attributes and _NOT_A_START.match(state.src, start):
+    is_unclear = _NOT_A_START.match(state.src, start) or state.env.get("unpaired_bracket_in") is state.src
+    if "by" in attributes and is_unclear:
         hint = "Write `\\[` for a bracket within a span, or put `::: llm` around a passage."
         mistakes.append(Mistake("it is unclear where this span begins", hint))
     opening = push_enclosed(state, "span", "span", start + 1, end, braces.end())

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from imsyn.core.files import read_text
 from imsyn.core.problems import Failure, Mistake, Problem, error, warning
-from imsyn.notes.comments import without_comments
+from imsyn.notes.comments import has_unclosed_percent_signs, without_comments
 from imsyn.notes.media import medium_of
 from imsyn.record.provenance import stale_figures
 from imsyn.site.checking.repository import address_in_repository
@@ -53,6 +53,10 @@ def _public_copy(markdown: Path) -> bytes:
     source = without_comments(read_text(markdown))
     for mistake, line in source.mistakes:  # or the copy would lack more than its comments
         raise Mistake(f"in its line {line}, {mistake.message}", mistake.hint)
+    if has_unclosed_percent_signs(source.text):
+        raise Mistake(
+            "a `%%` comment in it is never closed", "End it with `%%`, or write `\\%%` to show the signs."
+        )
     return source.text.encode()
 
 
