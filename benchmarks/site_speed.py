@@ -4,6 +4,7 @@ python benchmarks/site_speed.py --runs 1000
 """
 
 import argparse
+import http.client
 import itertools
 import os
 import shutil
@@ -77,7 +78,7 @@ class Tool:
 def wait_for(url: str, word: str) -> float:
     start, opener = time.perf_counter(), urllib.request.build_opener(urllib.request.ProxyHandler({}))
     while time.perf_counter() < start + 600:
-        with suppress(OSError), opener.open(url) as response:
+        with suppress(OSError, http.client.HTTPException), opener.open(url) as response:
             if word.encode() in response.read():
                 return time.perf_counter() - start
         time.sleep(0.005)
@@ -127,7 +128,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="how many builds after each kind of edit")
     parser.add_argument("--clean", type=int, default=3, help="how many clean builds")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
-    parser.add_argument("--only", choices=["search", "no-search"], help="one half of the measurements")
+    parser.add_argument(
+        "--only", choices=["search", "no-search", "serve"], help="one part of the measurements"
+    )
     options = parser.parse_args()
     edited = itertools.count(options.runs // 2, 3)  # each round edits another run
 
@@ -152,11 +155,12 @@ def main() -> None:
         def among(*names: str) -> list[Tool]:
             return [ours, *(peer for peer in peers if peer.name in names)]
 
-        if options.only != "no-search":
+        if options.only in (None, "search"):
             builds("search included", among("mkdocs", "zensical"), among("zensical"))
-        if options.only != "search":
+        if options.only in (None, "no-search"):
             write(ours.folder / "site_src/site.yaml", "title: Benchmark\nsearch: false\n")
             builds("no search", among("hugo"), among("hugo"))
+        if options.only in (None, "serve"):
             write(ours.folder / "site_src/site.yaml", "title: Benchmark\n")
             run, saves = next(edited), 3 * options.repeats
             delays = {tool.name: tool.save_to_served(run, saves) for tool in among("zensical", "hugo")}
