@@ -10,7 +10,7 @@ from imsyn.site.engine.step import Rule, Step
 from imsyn.site.reading.config import PREVIEW
 from imsyn.site.reading.templates import DEFAULT_THEME
 
-STYLESHEET = Table("stylesheet", str)  # its file
+STYLESHEET = Table("stylesheet", str)  # its text, which the page for a wrong address carries
 
 
 def _publish_static(step: Step, _preview: bool) -> None:
@@ -30,8 +30,7 @@ def _publish_static(step: Step, _preview: bool) -> None:
     for url, file in files.items():
         step.make(url, file)
     step.make(".nojekyll", b"")
-    read_text(stylesheet := files["static/theme.css"])  # the page for a wrong address carries its text
-    step.state(STYLESHEET, "", str(stylesheet))
+    step.state(STYLESHEET, "", read_text(files["static/theme.css"]))
 
 
 PUBLISH_STATIC = Rule("static", PREVIEW, _publish_static)

@@ -4,11 +4,9 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from markupsafe import Markup
 
-from imsyn.core.files import read_text
 from imsyn.site.checking.findings import QUOTES, Quote
 from imsyn.site.checking.static import STYLESHEET
 from imsyn.site.engine.step import Rule, Step
@@ -124,8 +122,7 @@ def _for_machines(step: Step, _preview: bool) -> None:
 
 def _fixed(step: Step, _preview: bool) -> None:
     make_page(step, "how-to-read.html", HowToRead())
-    step.exists(stylesheet := Path(step.get(STYLESHEET)))
-    make_page(step, "404.html", NotFound(Markup(read_text(stylesheet).replace("</", "<\\/"))))
+    make_page(step, "404.html", NotFound(Markup(step.get(STYLESHEET).replace("</", "<\\/"))))
 
 
 # By the files that each may make.
