@@ -156,9 +156,12 @@ def test_no_figure_is_shown_as_current_after_an_interrupted_extension(lab):
 
 def test_emptying_work_during_a_sweep_loses_no_finished_trial(lab):
     task = """
-        import shutil
+        import shutil, time
         def train(trial):
             if trial.seed == 44:
+                # The runner may still be storing the trial before, which would make `rmtree` itself fail.
+                while len((trial.dir.parents[1] / "metrics.jsonl").read_text().splitlines()) < 2:
+                    time.sleep(0.01)
                 shutil.rmtree(trial.dir.parent / "journal")
             trial.log(step=1, score=trial.seed)
     """
